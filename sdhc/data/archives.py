@@ -1,0 +1,109 @@
+"""The files in a folder or a zip, read where they are. Nothing is unpacked to disk, so nothing can be overwritten."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from sdhc.errors import InputError
+
+MAX_FILES = 500_000
+MAX_UNPACKED_BYTES = 20 * 10**9
+MAX_MEMBER_BYTES = 2 * 10**9
+MAX_NESTING = 3
+
+# zipfile reports a password as RuntimeError.
+_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One file, named by its path below the folder or zip that holds it."""
+
+    path: PurePosixPath
+    size: int
+    opener: Callable[[], IO[bytes]]
+
+    @contextmanager
+    def open(self, limit: int = MAX_MEMBER_BYTES) -> Iterator[IO[bytes]]:
+        """Open the file, unless it is larger than `limit` bytes."""
+        if self.size > limit:
+            raise InputError(f"{self.path} holds {self.size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB a file.")
+        try:
+            with self.opener() as file:
+                yield file
+        except _UNREADABLE as error:
+            raise InputError(f"Could not read {self.path} ({error}). Copy or download it again.") from error
+
+    def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
+        with self.open(limit) as file:
+            # Asking for the declared size stops a zip that lies about it from unpacking any further.
+            return file.read(self.size)
+
+
+def members(source: Path, enter: Callable[[PurePosixPath], bool] = lambda _: False) -> Iterator[Member]:
+    """Every visible file in a folder or zip, in order of name.
+
+    Args:
+        source: The folder or zip.
+        enter: Picks the zips inside it whose own files are listed in their place.
+    """
+    if not source.exists():
+        raise InputError(f"{source} does not exist. Name a folder or a zip file.")
+    found = _in_folder(source) if source.is_dir() else _in_zip(source, source.name, PurePosixPath())
+    return _expand(found, enter, MAX_NESTING)
+
+
+def _expand(found: list[Member], enter: Callable[[PurePosixPath], bool], depth: int) -> Iterator[Member]:
+    for member in sorted(found, key=lambda member: member.path):
+        if any(part.startswith((".", "__MACOSX")) for part in member.path.parts):
+            continue
+        if depth and member.path.suffix.lower() == ".zip" and enter(member.path):
+            yield from _expand(_in_zip(io.BytesIO(member.read()), str(member.path), member.path), enter, depth - 1)
+        else:
+            yield member
+
+
+def _in_folder(folder: Path) -> list[Member]:
+    paths = list(islice(folder.rglob("*"), MAX_FILES + 1))
+    _check_count(len(paths), str(folder))
+    return [
+        Member(PurePosixPath(path.relative_to(folder).as_posix()), path.stat().st_size, partial(path.open, "rb"))
+        for path in paths
+        if path.is_file()
+    ]
+
+
+def _in_zip(file: Path | IO[bytes], name: str, below: PurePosixPath) -> list[Member]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except _UNREADABLE as error:
+        raise InputError(f"{name} is not a readable zip file ({error}). Name a folder or a whole zip.") from error
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    _check_count(len(entries), name)
+    if (size := sum(entry.file_size for entry in entries)) > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to {size / 1e9:,.0f} GB; the limit is {MAX_UNPACKED_BYTES / 1e9:.0f} GB. Zip a part of it."
+        )
+    # zipfile can bound how far it unpacks for these two methods only.
+    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+        raise InputError(f"{name} uses an unusual compression method. Unpack it, or zip it with the default (deflate).")
+    return [Member(below / _inner(entry, name), entry.file_size, partial(archive.open, entry)) for entry in entries]
+
+
+def _inner(entry: zipfile.ZipInfo, name: str) -> PurePosixPath:
+    path = PurePosixPath(entry.filename.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts:
+        raise InputError(f"{name} holds {entry.filename}, which points outside it. Zip the folder again.")
+    return path
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{name} holds more than {MAX_FILES:,} files. Name a smaller folder or zip.")
