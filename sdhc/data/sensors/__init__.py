@@ -1,0 +1,1 @@
+"""The paper's four sensor data sets, from their official files."""

@@ -1,0 +1,32 @@
+"""What the four readers share: finding official files, and naming the one that cannot be parsed."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sdhc.data.archives import Member, members
+from sdhc.errors import InputError
+
+
+def find(source: Path, pattern: str, zips: str) -> Iterator[tuple[Member, re.Match[str]]]:
+    """The files whose paths match `pattern`, looking inside the zips whose names match `zips`."""
+    for file in members(source, lambda path: bool(re.search(zips, path.name, re.IGNORECASE))):
+        if match := re.search(pattern, str(file.path), re.IGNORECASE):
+            yield file, match
+
+
+def missing(source: Path, what: str) -> InputError:
+    return InputError(f"{source} does not hold {what}. Name the folder of official files; see docs/sensors.md.")
+
+
+@contextmanager
+def parsing(name: object, expected: str, *complaints: type[Exception]) -> Iterator[None]:
+    """Turn a parser's complaint into a message that names the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile, *complaints) as error:
+        raise InputError(f"{name} should hold {expected}, but does not ({error}). Download it again.") from error

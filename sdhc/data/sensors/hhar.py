@@ -1,0 +1,49 @@
+"""HHAR (Stisen et al., 2015): acceleration from one Samsung phone, for 9 people and 6 activities."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sdhc.data.sensors.files import find, missing, parsing
+from sdhc.data.sensors.windows import Recording, Windows, break_at, cut_windows
+
+URLS = ("https://archive.ics.uci.edu/static/public/344/heterogeneity+activity+recognition.zip",)
+_LABELS = {
+    "bike": "biking",
+    "sit": "sitting",
+    "stand": "standing",
+    "walk": "walking",
+    "stairsup": "stairs up",
+    "stairsdown": "stairs down",
+}
+ACTIVITIES = tuple(_LABELS.values())
+
+DEVICE = "samsungold_1"
+"""The paper says only "a Samsung smartphone". Devices differ in rate and recorded at once, so one is used."""
+_COLUMNS = {"Creation_Time": float, "x": float, "y": float, "z": float, "User": str, "Device": str, "gt": str}
+_LONGEST_GAP_NS = 10**9
+
+
+def read(source: Path) -> Windows:
+    """Read the official zip or `Phones_accelerometer.csv` into windows of 128 samples that overlap by half."""
+    file, _ = next(find(source, r"(^|/)Phones_accelerometer\.csv$", "activity.recognition"), (None, None))
+    if file is None:
+        raise missing(source, "HHAR's Phones_accelerometer.csv")
+    with parsing(file.path, f"the columns {', '.join(_COLUMNS)}"), file.open() as stream:
+        chunks = pd.read_csv(stream, usecols=list(_COLUMNS), dtype=_COLUMNS, chunksize=500_000)
+        table = pd.concat(chunk[chunk["Device"] == DEVICE] for chunk in chunks)
+    if table.empty:
+        raise missing(source, f"rows from the device {DEVICE}")
+    return cut_windows(_recordings(table), 128, 64)
+
+
+def _recordings(table: pd.DataFrame) -> Iterator[Recording]:
+    for user, rows in table.groupby("User"):
+        activity = pd.Index(_LABELS).get_indexer(rows["gt"])
+        breaks = (np.diff(activity) != 0) | (abs(np.diff(rows["Creation_Time"])) > _LONGEST_GAP_NS)
+        signals = break_at(rows[["x", "y", "z"]].to_numpy(), breaks)
+        for signal, labels in zip(signals, break_at(activity, breaks), strict=True):
+            if labels[0] >= 0:
+                yield Recording(signal, labels[0], f"user {user}")
