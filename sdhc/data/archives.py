@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from sdhc.errors import InputError
@@ -54,30 +54,39 @@ def members(source: Path, enter: Callable[[PurePosixPath], bool] = lambda _: Fal
         source: The folder or zip.
         enter: Picks the zips inside it whose own files are listed in their place.
     """
+    files = files_on_disk(source)
+    if not source.is_dir():
+        return _expand(_in_zip(source, source.name, PurePosixPath()), enter, MAX_NESTING)
+    found = [
+        Member(PurePosixPath(file.relative_to(source).as_posix()), file.stat().st_size, partial(file.open, "rb"))
+        for file in files
+    ]
+    return _expand(found, enter, MAX_NESTING)
+
+
+def files_on_disk(source: Path) -> list[Path]:
+    """The visible files below a folder, in order of name, or the one file that was named."""
     if not source.exists():
         raise InputError(f"{source} does not exist. Name a folder or a zip file.")
-    found = _in_folder(source) if source.is_dir() else _in_zip(source, source.name, PurePosixPath())
-    return _expand(found, enter, MAX_NESTING)
+    if not source.is_dir():
+        return [source]
+    paths = list(islice(source.rglob("*"), MAX_FILES + 1))
+    _check_count(len(paths), str(source))
+    return sorted(path for path in paths if path.is_file() and _visible(path.relative_to(source)))
+
+
+def _visible(path: PurePath) -> bool:
+    return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
 
 
 def _expand(found: list[Member], enter: Callable[[PurePosixPath], bool], depth: int) -> Iterator[Member]:
     for member in sorted(found, key=lambda member: member.path):
-        if any(part.startswith((".", "__MACOSX")) for part in member.path.parts):
+        if not _visible(member.path):
             continue
         if depth and member.path.suffix.lower() == ".zip" and enter(member.path):
             yield from _expand(_in_zip(io.BytesIO(member.read()), str(member.path), member.path), enter, depth - 1)
         else:
             yield member
-
-
-def _in_folder(folder: Path) -> list[Member]:
-    paths = list(islice(folder.rglob("*"), MAX_FILES + 1))
-    _check_count(len(paths), str(folder))
-    return [
-        Member(PurePosixPath(path.relative_to(folder).as_posix()), path.stat().st_size, partial(path.open, "rb"))
-        for path in paths
-        if path.is_file()
-    ]
 
 
 def _in_zip(file: Path | IO[bytes], name: str, below: PurePosixPath) -> list[Member]:

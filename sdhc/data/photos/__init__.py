@@ -1,0 +1,1 @@
+"""Photographs: Canine-BG, and a folder of the user's own."""

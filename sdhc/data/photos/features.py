@@ -1,0 +1,45 @@
+"""A frozen ResNet-18's features of pictures, computed once and cached a batch at a time."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save
+
+from sdhc.data.photos.pictures import SIDE
+from sdhc.data.photos.pretrained import (
+    RESNET,
+    Report,
+    batches,
+    channels_first,
+    fastest_device,
+    load_pretrained,
+    normalise,
+)
+from sdhc.paths import cache_folder, write_atomically
+
+_BATCH = 32
+
+
+def frozen_features(
+    keys: Sequence[str], picture: Callable[[int], np.ndarray], report: Report | None = None
+) -> np.ndarray:
+    """The pooled output of ImageNet's ResNet-18 for each picture: (rows, 512).
+
+    Args:
+        keys: For each row, text that changes whenever its picture does.
+        picture: Draws a row. It is called only for rows that are not cached.
+        report: Hears the progress.
+    """
+    names = [" ".join([RESNET, str(SIDE), *keys[start : start + _BATCH]]) for start in range(0, len(keys), _BATCH)]
+    files = [cache_folder() / "features" / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors" for name in names]
+    todo = [row for row in range(len(keys)) if not files[row // _BATCH].exists()]
+    resnet = load_pretrained(RESNET).to(fastest_device()) if todo else None
+    for rows in batches(todo, _BATCH, len(keys), "Computing features", report):
+        assert resnet is not None
+        pixels = normalise(channels_first([picture(row) for row in rows]))
+        with torch.inference_mode():
+            pooled = resnet(pixels.to(resnet.device, memory_format=torch.channels_last)).pooler_output
+        write_atomically(files[rows[0] // _BATCH], save({"features": pooled.flatten(1).contiguous().cpu().numpy()}))
+    return np.concatenate([load_file(file)["features"] for file in files])

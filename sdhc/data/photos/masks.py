@@ -1,0 +1,77 @@
+"""A mask for each dog: made once and cached one file at a time, so that a killed build resumes."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from safetensors.torch import load_file, save
+
+from sdhc.data.archives import Member, members
+from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
+from sdhc.data.photos.pictures import digest, encode, images_among, read_picture
+from sdhc.data.photos.pretrained import DINO, SAM, Report, batches, fastest_device, load_pretrained
+from sdhc.errors import InputError
+from sdhc.paths import cache_folder, write_atomically
+
+_RECIPE = 1
+_PROBE_PICTURES = 64
+
+
+def cut_masks(dogs: Sequence[Member], maker: str, report: Report | None = None) -> list[Member]:
+    """Each dog's mask, as an image file that is white on the dog.
+
+    Args:
+        dogs: The photographs.
+        maker: "dino" or "sam".
+        report: Hears the progress.
+    """
+    keys = [digest(dog) for dog in dogs]
+    # Ordered by digest, the sample is a random one that does not depend on how the files are named.
+    sample = sorted(range(len(dogs)), key=keys.__getitem__)[:_PROBE_PICTURES]
+    probe_key = hashlib.sha256("".join(keys[row] for row in sample).encode()).hexdigest()[:16]
+    folder = cache_folder() / "masks" / f"{maker}-{_RECIPE}-{probe_key}"
+    todo = [(dog, path) for dog, key in zip(dogs, keys, strict=True) if not (path := folder / f"{key}.png").exists()]
+    cut = None
+    for ((dog, path),) in batches(todo, 1, len(dogs), "Cutting out dogs", report):
+        cut = cut or _cutter(maker, [dogs[row] for row in sample], folder / "probe.safetensors")
+        write_atomically(path, encode((cut(read_picture(dog)) * 255).round().astype(np.uint8)))
+    cached = {file.path.stem: file for file in members(folder)}
+    return [cached[key] for key in keys]
+
+
+def _cutter(maker: str, sample: list[Member], probe_file: Path) -> Callable[[np.ndarray], np.ndarray]:
+    dino = load_pretrained(DINO).to(fastest_device())
+    if not probe_file.exists():
+        probe = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
+        write_atomically(probe_file, save({"probe": probe}))
+    light = DinoCutter(dino, load_file(probe_file)["probe"])
+    return SamCutter(load_pretrained(SAM).to(fastest_device()), light) if maker == "sam" else light
+
+
+def ready_masks(dogs: Sequence[Member], source: Path) -> list[Member]:
+    """Each dog's mask from a folder or zip, where it has the dog's file name, in a folder named as the dog's is.
+
+    A mask whose file name belongs to one dog only may lie anywhere.
+    """
+    files = images_among(members(source))
+    by_stem: dict[str, list[Member]] = {}
+    for file in files:
+        by_stem.setdefault(file.path.stem, []).append(file)
+    dogs_by_stem = dict(zip(*np.unique([dog.path.stem for dog in dogs], return_counts=True), strict=True))
+
+    def mask_of(dog: PurePosixPath) -> Member:
+        named = by_stem.get(dog.stem, [])
+        if len(named) > 1 or dogs_by_stem[dog.stem] > 1:
+            named = [file for file in named if file.path.parent.name == dog.parent.name]
+        if not named:
+            raise InputError(f"{source} has no mask for {dog}. Add {dog.parent.name}/{dog.stem}.png, white on the dog.")
+        return named[0]
+
+    return [mask_of(dog.path) for dog in dogs]
+
+
+def read_mask(file: Member, side: int) -> np.ndarray:
+    """How much of each pixel is dog, from 0 to 1, with shape (side, side, 1). Masks of 0s and 1s work too."""
+    grey = read_picture(file, side, behind="black").max(axis=2, keepdims=True).astype(np.float32)
+    return grey / (1 if grey.max() == 1 else 255)

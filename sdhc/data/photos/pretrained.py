@@ -1,0 +1,64 @@
+"""The pretrained image models, which need the `images` extra, and the input they expect."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from sdhc.errors import InputError, import_extra
+
+RESNET = "microsoft/resnet-18"
+DINO = "facebook/dinov2-small"
+SAM = "facebook/sam-vit-base"
+
+Report = Callable[[str, int, int], None]
+"""Hears what is being made, how many are done, and how many there are."""
+
+_Item = TypeVar("_Item")
+
+
+def load_pretrained(name: str) -> Any:
+    """A model from the Hugging Face hub, or from the folder `$SDHC_MODELS/<name>`. Only safetensors are read."""
+    transformers = import_extra("transformers", "images")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder = os.environ.get("SDHC_MODELS")
+    try:
+        model = transformers.AutoModel.from_pretrained(f"{folder}/{name}" if folder else name, use_safetensors=True)
+    except OSError as error:
+        raise InputError(
+            f"Could not load the model {name} from {folder or 'huggingface.co'}. Connect to the internet once, "
+            f"or set SDHC_MODELS to a folder that holds {name}/config.json and model.safetensors."
+        ) from error
+    return model.eval()
+
+
+def fastest_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def channels_first(pictures: Sequence[np.ndarray]) -> Tensor:
+    """Pictures as one uint8 tensor of shape (rows, 3, side, side)."""
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
+
+
+def normalise(pixels: Tensor) -> Tensor:
+    """Values of 0 to 255 in (rows, 3, side, side), standardised as ImageNet's were."""
+    mean, spread = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+    return torch.stack([(pixels[:, c] / 255 - mean[c]) / spread[c] for c in range(3)], dim=1)
+
+
+def batches(todo: Sequence[_Item], size: int, total: int, label: str, report: Report | None) -> Iterator[list[_Item]]:
+    """Walk through what is left of `total` items, with progress to `report` or else to standard error."""
+    done = total - len(todo)
+    with tqdm(desc=label, total=total, initial=done, mininterval=2, disable=bool(report) or not todo) as bar:
+        for start in range(0, len(todo), size):
+            if report:
+                report(label, done + start, total)
+            batch = list(todo[start : start + size])
+            yield batch
+            bar.update(len(batch))
