@@ -163,11 +163,11 @@ def _open_workbook(content: bytes) -> CalamineWorkbook:
                 rows = max(rows, int(match[2]))
             columns = [sum((char - 64) * 26**i for i, char in enumerate(reversed(column))) for column in letters]
             limits.check_shape(rows, max(columns, default=0))
-    return CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
+    return CalamineWorkbook.from_filelike(io.BytesIO(content))
 
 
 def _filled_sheets(book: CalamineWorkbook) -> list[str]:
-    return [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+    return [name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height]
 
 
 def _workbook(content: bytes, sheet: str | None) -> tuple[pd.DataFrame, list[str]]:
@@ -179,7 +179,7 @@ def _workbook(content: bytes, sheet: str | None) -> tuple[pd.DataFrame, list[str
         sheet = filled[0]
     elif sheet not in book.sheet_names:
         raise InputError(f"There is no sheet '{sheet}'. The sheets are {listed(book.sheet_names, 20)}.")
-    page = book.get_sheet_by_name(sheet)
+    page = book.get_sheet_by_name(sheet, load_merged_cells=True)
     rows = page.to_python(skip_empty_area=False)
     grid = pd.DataFrame([[_sheet_cell(value) for value in row] for row in rows], range(1, len(rows) + 1), dtype="str")
     for (top, left), (bottom, _) in page.merged_cell_ranges or ():  # a label merged down several rows belongs to each
