@@ -1,0 +1,135 @@
+"""A user's folder or zip of images with a table of labels. It reaches the audit as a table of frozen features."""
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from sdhc.data.archives import Member, members
+from sdhc.data.photos.features import frozen_features
+from sdhc.data.photos.pictures import digest, images_among, read_picture
+from sdhc.data.photos.pretrained import Report
+from sdhc.data.tables import limits
+from sdhc.data.tables.prepare import Prepared, Roles, prepare
+from sdhc.data.tables.reader import WORKBOOKS, parse_table
+from sdhc.data.tables.table import Table, listed, split_names
+from sdhc.errors import InputError, import_extra
+
+MAX_IMAGES = 50_000
+FEATURE = "ResNet-18 feature"
+"""How the name of each column of features starts."""
+
+
+@dataclass(frozen=True)
+class Album:
+    """A table of labels, and the image of each of its rows."""
+
+    table: Table
+    files: list[Member]
+
+    def featured(self, report: Report | None = None) -> Table:
+        """The table with a column for each of a frozen ResNet-18's features."""
+        keys = [digest(file) for file in self.files]
+        features = frozen_features(keys, lambda row: read_picture(self.files[row]), report)
+        names = [f"{FEATURE} {number + 1}" for number in range(features.shape[1])]
+        cells = self.table.cells.join(pd.DataFrame(features, self.table.cells.index, names))
+        return Table(cells, [], self.table.separator, self.table.decimal)
+
+    def prepare(self, roles: Roles, report: Report | None = None) -> Prepared:
+        """Examples from the images alone. Of the table's other columns, only those in `roles.keep` are features."""
+        if roles.window is not None:
+            raise InputError("Images have no windows. Leave the window out.")
+        named = split_names(self.table, [roles.target, roles.nuisance, *filter(None, [roles.recording])])
+        kept = split_names(self.table, roles.keep)
+        others = [name for name in self.table.kinds if name not in (*named, *kept)]
+        table = self.featured(report)
+        features = [name for name in table.kinds if name not in self.table.kinds]
+        prepared = prepare(table, replace(roles, ignore=others, keep=[*kept, *features]))
+        note = "Each image is described by a frozen ResNet-18, pretrained on ImageNet, from its middle square."
+        reasons = dict.fromkeys(others, "is not used: the model sees the images only")
+        return replace(prepared, table=self.table, set_aside=reasons, notes=[*self.table.notes, note, *prepared.notes])
+
+
+def is_album(path: str | Path) -> bool:
+    return Path(path).is_dir() or Path(path).suffix.lower() == ".zip"
+
+
+def open_album(source: str | Path, sheet: str | None = None, labelled: bool = True) -> Album:
+    """Pair the rows of the table in a folder or zip with its images.
+
+    Args:
+        source: The folder or zip.
+        sheet: The sheet, if the table is a workbook with several.
+        labelled: Whether a table must be there. Without one, each image is a row.
+    """
+    import_extra("transformers", "images")
+    files = list(members(Path(source)))
+    images = images_among(files)
+    if not images:
+        raise InputError(f"{Path(source).name} holds no images. Name a folder or zip of images, or a table file.")
+    labels = _labels_among(files)
+    if labels is None and labelled:
+        raise InputError(
+            f"{Path(source).name} holds no table of labels. Add a metadata.csv with a column of file names, "
+            "and columns for the target and the nuisance."
+        )
+    if labels is None:
+        table = Table(pd.DataFrame({"img_filename": [str(image.path) for image in images]}, range(1, len(images) + 1)))
+    else:
+        table = parse_table(labels.read(limits.MAX_BYTES), labels.path.name, sheet)
+    if len(table) > MAX_IMAGES:
+        raise InputError(f"There are {len(table):,} images, and the limit is {MAX_IMAGES:,}. Use a sample of them.")
+    return Album(table, images if labels is None else _images_of(table, images, labels.path))
+
+
+def _labels_among(files: list[Member]) -> Member | None:
+    tables = [file for file in files if file.path.suffix.lower() in (".csv", ".tsv", ".parquet", *WORKBOOKS)]
+    tables = [file for file in tables if file.path.stem.lower() == "metadata"] or tables
+    if len(tables) > 1:
+        raise InputError(
+            f"There are several tables: {listed(file.path for file in tables)}. "
+            "Name the one with the labels 'metadata', and no other."
+        )
+    return tables[0] if tables else None
+
+
+def _parts(path: object) -> tuple[str, ...]:
+    """A path's parts, alike whichever system wrote it."""
+    return PurePosixPath(unicodedata.normalize("NFC", str(path)).replace("\\", "/").casefold()).parts
+
+
+def _images_of(table: Table, images: list[Member], labels: PurePosixPath) -> list[Member]:
+    """Each row's image: the one at that path from the table, or else the only one whose path ends that way."""
+    exact = {_parts(image.path): image for image in images}
+    endings = defaultdict(list)
+    for parts, image in exact.items():
+        for start in range(len(parts)):
+            endings[parts[start:]].append(image)
+
+    def matches(cell: object) -> list[Member]:
+        beside = exact.get(_parts(labels.parent) + _parts(cell))
+        return [beside] if beside else endings.get(_parts(cell), [])
+
+    found = {
+        name: [matches(cell) for cell in table.cells[name]] for name, kind in table.kinds.items() if kind == "text"
+    }
+    column = table.get("img_filename") or max(found, key=lambda name: sum(map(bool, found[name])), default=None)
+    if column not in found or not any(found[column]):
+        raise InputError(
+            f"No column of {labels.name} names the images. Add a column img_filename, with paths such as "
+            f"'{images[0].path}'."
+        )
+    counts = pd.Series(map(len, found[column])).to_numpy()
+    for faulty, fault, fix in (
+        (counts == 0, "is no image", "Add the files, or remove those rows."),
+        (counts > 1, "are several images", "Write each path with its folder."),
+    ):
+        if faulty.any():
+            names = listed(table.cells[column][faulty], 5)
+            raise InputError(f"There {fault} for {table.rows_named(faulty)} of {labels.name}: {names}. {fix}")
+    files = [each[0] for each in found[column]]
+    if unlisted := len(images) - len({file.path for file in files}):
+        table.notes.append(f"Left out {unlisted:,} of the {len(images):,} images, which {labels.name} does not list.")
+    return files
