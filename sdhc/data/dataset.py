@@ -1,0 +1,152 @@
+"""What a data set is, once built, and the row that describes how to build one."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from sdhc.config import DataConfig, Option, Recipe
+from sdhc.data.correlation import Correlation
+
+TESTS = ("test1", "test2", "test3")
+Render = Callable[[Tensor, Tensor, Tensor | None], Tensor]
+"""Stored rows, their labels and their uniform noise, to the network's inputs."""
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A labelled property of each row. The first attribute is the target (a1), and the rest are its nuisances."""
+
+    name: str
+    values: tuple[str, ...]
+    scored: bool = False
+    """Whether models must predict it and keep it apart from the others."""
+    multimodal: bool = False
+    """Whether modes are sought under its values."""
+    modes: tuple[str, ...] = ()
+    """The names of the true modes, where they are known: equally many for each value, in the values' order."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Inputs and attribute labels: all that training is given."""
+
+    stored: Tensor
+    labels: Tensor
+    """Shape (rows, attributes)."""
+    render: Render | None = None
+    noise: Tensor | None = None
+    """Each row's own uniform draws, such as its occlusion mask."""
+    fresh: bool = False
+    """Whether training draws the noise anew at each read."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def read(self, index: Tensor | slice = slice(None), generator: torch.Generator | None = None) -> Tensor:
+        """The inputs of some rows. Without a generator, they are the same at every read."""
+        stored = self.stored[index]
+        if self.render is None:
+            return stored
+        noise = None if self.noise is None else self.noise[index]
+        if noise is not None and generator is not None and self.fresh:
+            noise = torch.rand(noise.shape, generator=generator).to(noise.device)
+        return self.render(stored, self.labels[index], noise)
+
+    def chunks(self, generator: torch.Generator | None = None, floats: int = 2**19) -> Iterator[Tensor]:
+        """Every row's input, a bounded number of values at a time."""
+        size = min(max(floats // self.shape.numel(), 1), 4096)
+        return (self.read(slice(start, start + size), generator) for start in range(0, len(self), size))
+
+    @property
+    def shape(self) -> torch.Size:
+        return self.read(slice(1)).shape[1:]
+
+    def take(self, index: Tensor | slice) -> "Rows":
+        return self._map(lambda tensor: tensor[index])
+
+    def to(self, device: torch.device) -> "Rows":
+        return self._map(lambda tensor: tensor.to(device))
+
+    def under(self, nuisance: int) -> "Rows":
+        """The same rows and labels, rendered with the nuisance set to one value: do(a2) of Definition 2."""
+        render = self.render
+        if render is None:
+            raise TypeError("Only constructed data can be rendered under another nuisance.")
+
+        def intervene(stored: Tensor, labels: Tensor, noise: Tensor | None) -> Tensor:
+            labels = labels.clone()
+            labels[:, 1:] = nuisance
+            return render(stored, labels, noise)
+
+        return replace(self, render=intervene)
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> "Rows":
+        noise = None if self.noise is None else change(self.noise)
+        return replace(self, stored=change(self.stored), labels=change(self.labels), noise=noise)
+
+
+@dataclass(frozen=True)
+class Split:
+    rows: Rows
+    modes: Tensor | None = None
+    """True modes, shape (rows, attributes), where known. An attribute without modes repeats its value."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    attributes: tuple[Attribute, ...]
+    train: Split
+    validation: Split
+    test: Split
+    tests: Mapping[str, Tensor]
+    """Each test as weights over the rows of `test`."""
+    twins: int = 1
+    """Above 1, `test` is that many equal blocks: the same items under each nuisance value in turn."""
+    limits: tuple[float, ...] = ()
+    """The best accuracy without the shortcut, for each scored attribute, where it is known exactly."""
+
+    @property
+    def scored(self) -> int:
+        """How many attributes, from the first, are predicted."""
+        return sum(attribute.scored for attribute in self.attributes)
+
+    def blind(self) -> "Dataset":
+        """The same data with the nuisance taken out of every input."""
+        train, validation, test = (replace(s, rows=s.rows.under(0)) for s in (self.train, self.validation, self.test))
+        return replace(self, train=train, validation=validation, test=test)
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """A row of the data set table."""
+
+    label: str
+    build: Callable[[DataConfig, int], Dataset]
+    """Config and seed to data."""
+    quick: Recipe
+    paper: Recipe
+    modes: int
+    """The default number of modes under each target value (N_m)."""
+    kind: Literal["points", "digits", "signals", "photos", "table"] = "table"
+    """How a page should draw its rows."""
+    summary: str = ""
+    attributes: tuple[Attribute, ...] = ()
+    """The attributes, where they are known before the files are read."""
+    sigma: float | None = None
+    """The default noise level; None where the data has no such setting."""
+    max_sigma: float = 1.0
+    correlation: Correlation | None = None
+    folds: int = 0
+    """The number of leave-one-group-out folds; 0 where there are tests 1-3 instead."""
+    options: Mapping[str, Option] = field(default_factory=dict)
+    """Further settings of this data set, with their defaults."""
+    fingerprint: Callable[[DataConfig], str] | None = None
+    """Checks the config's source and digests its bytes; None where the data is generated."""
+    needs_source: bool = False
+    raw_features: bool = True
+    """Whether distances between inputs mean something. If not, discovery works on BASE's representation."""
+    strengths: Mapping[str, float] = field(default_factory=dict)
+    """Tuned constraint weights on the quick schedule, by method, in place of the recipe's."""

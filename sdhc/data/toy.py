@@ -1,0 +1,73 @@
+"""The toy set (Appendix G.1): x1 is the mode's place on a line, and x2 is the nuisance."""
+
+import numpy as np
+import torch
+from scipy.special import ndtr
+from torch import Tensor
+
+from sdhc.config import DataConfig, Recipe
+from sdhc.data.constructed import Items, construct
+from sdhc.data.correlation import Correlation, two_valued
+from sdhc.data.dataset import Attribute, Dataset, DataSpec
+from sdhc.randomness import stream
+
+CENTRES = torch.tensor([0.0, 2, 4, 1, 3, 5])
+ROWS = (3000, 750, 12000)
+PAPER_TABLES = {
+    8: two_valued(0.5, 0.5, 0.5, 0.5, 0.5, 0.5),
+    9: two_valued(0.6, 0.3, 0.6, 0.5, 0.6, 0.4),
+    10: two_valued(0.7, 0.2, 0.6, 0.4, 0.7, 0.4),
+    11: two_valued(0.8, 0.1, 0.6, 0.3, 0.8, 0.4),
+    12: two_valued(0.9, 0.0, 0.6, 0.2, 0.9, 0.4),
+    13: two_valued(1.0, 0.0, 0.5, 0.1, 1.0, 0.4),
+}
+ATTRIBUTES = (
+    Attribute("class", ("A", "B"), scored=True, multimodal=True, modes=("A1", "A2", "A3", "B1", "B2", "B3")),
+    Attribute("height", ("low", "high")),
+)
+
+
+def true_boundaries(sigma: float) -> np.ndarray:
+    """Where the best classifier that sees only x1 changes its answer."""
+    x = np.arange(-2, 7, 5e-4) + 2.5e-4
+    log_densities = -0.5 * ((x[:, None] - CENTRES.numpy()) / max(sigma, 1e-3)) ** 2
+    second = np.logaddexp.reduce(log_densities[:, 3:], 1) > np.logaddexp.reduce(log_densities[:, :3], 1)
+    return x[np.flatnonzero(np.diff(second))] + 2.5e-4
+
+
+def limit(sigma: float) -> float:
+    """The best accuracy from x1 alone. The classes mirror each other, so the first one's accuracy serves."""
+    edges = np.concatenate([[-np.inf], true_boundaries(sigma), [np.inf]])
+    mass = np.diff(ndtr((edges[:, None] - CENTRES.numpy()[:3]) / max(sigma, 1e-9)), axis=0)
+    return float(mass[::2].sum() / 3)
+
+
+def _render(stored: Tensor, labels: Tensor, _noise: Tensor | None) -> Tensor:
+    return torch.stack([stored[:, 0], stored[:, 1] + labels[:, 1]], 1)
+
+
+def build(config: DataConfig, seed: int) -> Dataset:
+    assert config.sigma is not None and config.table is not None
+    sigma, generator = config.sigma, stream(seed, "toy")
+
+    def items(rows: int) -> Items:
+        modes, points = torch.arange(rows) % 6, sigma * torch.randn(rows, 2, generator=generator)
+        points[:, 0] += CENTRES[modes]
+        return Items(points, modes)
+
+    train, validation, test = map(items, ROWS)
+    return construct(ATTRIBUTES, (train, validation, test), config.table, _render, seed, limits=(limit(sigma),))
+
+
+TOY = DataSpec(
+    "Toy",
+    build,
+    quick=Recipe(encoder="toy", steps=400, rate=0.02, critic_rate=0.01, critic_width=32, strength=10),
+    paper=Recipe.paper("toy-paper", batch=64, mode_weight=0.5, critic_steps=2, critic_rate=7e-4),
+    modes=3,
+    kind="points",
+    summary="Six clusters on a line, the two classes taking turns. Height is the nuisance.",
+    attributes=ATTRIBUTES,
+    sigma=0.2,
+    correlation=Correlation(tuple(PAPER_TABLES.values()), headline=0.28),
+)
