@@ -1,0 +1,110 @@
+"""Many ordinary modules run as one, along a leading axis of models.
+
+Stacking points each module's weights at its slice of the stack's. So the ordinary modules stay current while the
+stack trains, and nothing has to be copied back.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+ELEMENTWISE = (nn.ReLU, nn.LeakyReLU, nn.Tanh, nn.GELU, nn.SiLU, nn.Identity)
+
+
+class StackedLinear(nn.Module):
+    """Linear layers from (models, rows, inputs) to (models, rows, outputs). Smaller ones are padded with zeros."""
+
+    def __init__(self, layers: Sequence[nn.Linear]) -> None:
+        super().__init__()
+        inputs, outputs = max(one.in_features for one in layers), max(one.out_features for one in layers)
+        weight = layers[0].weight.new_zeros(len(layers), inputs, outputs)
+        bias = weight.new_zeros(len(layers), 1, outputs)
+        for at, layer in enumerate(layers):
+            _share(layer.weight, weight[at, : layer.in_features, : layer.out_features].T)
+            if layer.bias is not None:
+                _share(layer.bias, bias[at, 0, : layer.out_features])
+        self.weight = nn.Parameter(weight)
+        self.bias = None if layers[0].bias is None else nn.Parameter(bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.bmm(x, self.weight) if self.bias is None else torch.baddbmm(self.bias, x, self.weight)
+
+
+class StackedHead(StackedLinear):
+    """Classifiers with any numbers of classes, giving log-probabilities of shape (models, classes, rows).
+
+    With the rows last, the softmax is vectorised over them; over a last axis of two classes it is not.
+    """
+
+    def __init__(self, layers: Sequence[nn.Linear]) -> None:
+        super().__init__(layers)
+        assert self.bias is not None
+        for at, layer in enumerate(layers):
+            self.bias.data[at, 0, layer.out_features :] = -1e30
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x).mT.log_softmax(1)
+
+
+class StackedBatchNorm(nn.Module):
+    running_mean: Tensor
+    running_var: Tensor
+
+    def __init__(self, layers: Sequence[nn.BatchNorm1d]) -> None:
+        super().__init__()
+        self.momentum, self.eps = layers[0].momentum or 0.1, layers[0].eps
+        self.weight = nn.Parameter(_joined([layer.weight for layer in layers]))
+        self.bias = nn.Parameter(_joined([layer.bias for layer in layers]))
+        for name in ("running_mean", "running_var"):
+            self.register_buffer(name, _joined([getattr(layer, name) for layer in layers]))
+
+    def forward(self, x: Tensor) -> Tensor:
+        models, rows, width = x.shape
+        state = self.running_mean, self.running_var, self.weight, self.bias
+        normal = F.batch_norm(x.transpose(0, 1).reshape(rows, -1), *state, self.training, self.momentum, self.eps)
+        return normal.view(rows, models, width).transpose(0, 1)
+
+
+class Adapter(nn.ModuleList):
+    """Any modules at all, run one after another."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.stack([module(rows) for module, rows in zip(self, x, strict=True)])
+
+
+def stackable(module: nn.Module) -> bool:
+    """Whether the module is a plain perceptron."""
+    if type(module) is nn.BatchNorm1d:
+        return module.affine and module.track_running_stats and module.momentum is not None
+    if type(module) is nn.Sequential:
+        return all(map(stackable, module))
+    return type(module) in (nn.Linear, nn.Flatten, *ELEMENTWISE)
+
+
+def stack(modules: Sequence[Any]) -> nn.Module:
+    """One module from (models, rows, ...) to (models, rows, width) that runs all of these, which must be alike."""
+    first = modules[0]
+    if not stackable(first):
+        return Adapter(modules)
+    if isinstance(first, nn.Sequential):
+        return nn.Sequential(*(stack(layers) for layers in zip(*modules, strict=True)))
+    if isinstance(first, nn.Linear):
+        return StackedLinear(modules)
+    if isinstance(first, nn.BatchNorm1d):
+        return StackedBatchNorm(modules)
+    return nn.Flatten(2) if isinstance(first, nn.Flatten) else first
+
+
+def _share(own: Tensor, view: Tensor) -> None:
+    view.copy_(own.data)
+    own.data = view
+
+
+def _joined(parts: Sequence[Tensor]) -> Tensor:
+    whole = torch.cat([part.data for part in parts])
+    for part, view in zip(parts, whole.chunk(len(parts)), strict=True):
+        part.data = view
+    return whole

@@ -1,0 +1,112 @@
+"""Many jobs' networks and losses as one, and the update phases of a step."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit
+from sdhc.networks.stacked import StackedHead, stack
+from sdhc.training.adam import Adam, parameters
+from sdhc.training.job import Job
+
+Plans = Sequence[Sequence[Tensor]]
+
+
+@dataclass(frozen=True)
+class Phase:
+    """One update: some losses, the optimisers that they move, and how often."""
+
+    objectives: Sequence[int]
+    optimisers: Sequence[Adam]
+    repeats: int = 1
+    encodes: bool = True
+    """Whether it starts with a new pass through the encoders."""
+    frozen: bool = False
+    """Whether the encoders are left out of its gradient."""
+
+
+class Stack:
+    def __init__(self, jobs: Sequence[Job], device: torch.device) -> None:
+        self.recipe, self.refit = jobs[0].recipe, jobs[0].stage.refit
+        models = [job.model.to(device) for job in jobs]
+        self.encoders = stack([encoder for model in models for encoder in model.encoders])
+        self.heads = StackedHead([head for model in models for head in model.heads])  # type: ignore[misc]
+        self.objectives = _objectives(jobs, device)
+        self.totals = [torch.zeros(len(objective.units), device=device) for objective in self.objectives]
+        self.ones = [torch.ones_like(total) for total in self.totals]
+        strengths = [job.recipe.strength for job in jobs for _ in job.model.encoders]
+        gains = torch.tensor(strengths, device=device)[:, None, None]
+        self.gains = {"penalty": gains, "adversary": -gains}
+        self.phases = self._phases()
+
+    def _phases(self) -> list[Phase]:
+        recipe, everything = self.recipe, range(len(self.objectives))
+        critics = [at for at in everything if self.objectives[at].role == "adversary"]
+        constraints = [at for at in everything if self.objectives[at].role != "supervised"]
+        trained = [self.heads, *(one for one in self.objectives if one.role != "adversary")]
+        main = Adam(parameters(trained if self.refit else [self.encoders, *trained]), recipe.rate, recipe.weight_decay)
+        critic = Adam(parameters(self.objectives[at] for at in critics), recipe.critic_rate)
+        if not (recipe.alternate and constraints):
+            return [Phase(everything, [main, critic] if critic.parameters else [main], frozen=self.refit)]
+        # Algorithm 1, lines 12-20.
+        return [
+            Phase([at for at in everything if at not in constraints], [main]),
+            Phase(critics, [critic], recipe.critic_steps if critic.parameters else 0, frozen=True),
+            Phase(constraints, [Adam(self.encoders.parameters(), recipe.constraint_rate)], encodes=False),
+        ]
+
+    def slow_to(self, share: float) -> None:
+        for phase in self.phases:
+            for optimiser in phase.optimisers:
+                optimiser.slow_to(share)
+
+    def plan(self, block: Block) -> list[tuple[Tensor, ...]]:
+        return [tuple(part.contiguous() for part in objective.plan(block)) for objective in self.objectives]
+
+    def step(self, x: Tensor, plans: Plans) -> None:
+        """One batch for every model. Nothing here waits for the device, so CUDA can capture it whole."""
+        for phase in self.phases:
+            if phase.encodes:
+                z = self.encoders(x)
+            for _ in range(phase.repeats):
+                self._update(phase, x, z.detach() if phase.frozen else z, plans)
+
+    def _update(self, phase: Phase, x: Tensor, z: Tensor, plans: Plans) -> None:
+        seen: dict[str, Outputs] = {}
+        losses = []
+        for at in phase.objectives:
+            objective = self.objectives[at]
+            if objective.role not in seen:
+                seen[objective.role] = self._outputs(objective.role, x, z)
+            losses.append(objective(seen[objective.role], *plans[at]))
+        if phase is self.phases[0] or not phase.encodes:
+            torch._foreach_add_([self.totals[at] for at in phase.objectives], [loss.detach() for loss in losses])
+        moved = [parameter for optimiser in phase.optimisers for parameter in optimiser.parameters]
+        ones = [self.ones[at] for at in phase.objectives]
+        gradients = torch.autograd.grad(losses, moved, ones, materialize_grads=True)
+        for optimiser in phase.optimisers:
+            count = len(optimiser.parameters)
+            optimiser.step(gradients[:count])
+            gradients = gradients[count:]
+
+    def _outputs(self, role: str, x: Tensor, z: Tensor) -> Outputs:
+        if role == "supervised":
+            return Outputs(x, z, self.heads(z))
+        # The same values, with each model's gradient scaled by its strength, and reversed for an adversary.
+        return Outputs(x, torch.lerp(z.detach(), z, self.gains[role]) if z.requires_grad else z, z)
+
+
+def _objectives(jobs: Sequence[Job], device: torch.device) -> list[Objective]:
+    kinds: dict[tuple[type[Objective], Hashable], list[Unit]] = defaultdict(list)
+    first = 0
+    for index, job in enumerate(jobs):
+        slots = tuple(range(first, first := first + len(job.model.encoders)))
+        network = job.model.centre.shape, job.model.spec.width, device
+        member = Member(index, slots, job.attributes, job.counts, job.recipe, job.seed, *network)
+        for term in job.stage.terms:
+            for unit in term.objective.units_of(member, **term.options):
+                kinds[term.objective, term.objective.kind(unit)].append(unit)
+    return [objective(units) for (objective, _), units in kinds.items()]
