@@ -1,0 +1,69 @@
+"""Decides which clusters under different nuisance values are one mode, when they share no features.
+
+A red 4 is no nearer a blue 4 than a blue 2. But it lies as near a red 9 as the blue 4 does a blue 9: the distances
+among one nuisance value's clusters repeat under the others (the Gromov-Wasserstein idea).
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+RESTARTS = 8
+
+
+def geometry(clusters: list[np.ndarray | None]) -> np.ndarray:
+    """Distances between the clusters' centres, with each one's spread on the diagonal. NaN marks an absent one."""
+    present = [at for at, rows in enumerate(clusters) if rows is not None]
+    found = [rows for rows in clusters if rows is not None]
+    centres, spreads = np.stack([rows.mean(0) for rows in found]), np.array([rows.var(0).sum() for rows in found])
+    # A centre of few rows is noisy, which would make it look further from everything.
+    noise = spreads / [len(rows) for rows in found]
+    inner = centres @ centres.T
+    squared = inner.diagonal() - noise + (inner.diagonal() - noise)[:, None] - 2 * inner
+    np.fill_diagonal(squared, spreads)
+    distances = np.full((len(clusters),) * 2, np.nan)
+    distances[np.ix_(present, present)] = np.sqrt(squared.clip(0))
+    return distances
+
+
+def match(geometries: list[np.ndarray], owners: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """For each nuisance value, the cluster that stands for each mode.
+
+    Args:
+        geometries: Each value's `geometry`, over equally many clusters.
+        owners: The target value of each cluster. Clusters are matched only within one.
+        rng: For the restarts.
+    """
+    swaps = [list(pair) for pair in combinations(range(len(owners)), 2) if owners[pair[0]] == owners[pair[1]]]
+    total, seen = np.zeros_like(geometries[0]), np.zeros_like(geometries[0])
+    orders = [np.arange(len(owners))] * len(geometries)
+    for value in np.argsort([np.isnan(one).sum() for one in geometries], kind="stable"):
+        if seen.any():
+            reference = total / np.where(seen, seen, np.nan)
+            starts = (np.lexsort((rng.random(len(owners)), owners)) for _ in range(RESTARTS))
+            tried = [_descend(geometries[value], reference, start, swaps) for start in starts]
+            orders[value] = min(tried, key=lambda outcome: outcome[0])[1]
+        placed = geometries[value][np.ix_(orders[value], orders[value])]
+        total, seen = total + np.nan_to_num(placed), seen + ~np.isnan(placed)
+    return orders
+
+
+def _descend(
+    own: np.ndarray, reference: np.ndarray, order: np.ndarray, swaps: list[list[int]]
+) -> tuple[float, np.ndarray]:
+    # Calling a cluster a mode that no other value has shown costs as much as a poor match.
+    unseen = np.nanmean(reference) / 4
+
+    def cost(order: np.ndarray) -> float:
+        placed = own[order][:, order]
+        return float(np.nansum(np.where(np.isnan(reference), placed * 0 + unseen, placed - reference) ** 2))
+
+    best, improved = cost(order), True
+    while improved:
+        improved = False
+        for pair in swaps:
+            other = order.copy()
+            other[pair] = order[pair[::-1]]
+            if (lower := cost(other)) < best:
+                best, order, improved = lower, other, True
+    return best, order

@@ -1,0 +1,40 @@
+"""Small linear-algebra steps that the clusterers share."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+FIT_ROWS = 3000
+
+
+def sample(rows: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    """At most `most` row numbers, in order."""
+    return np.arange(rows) if rows <= most else np.sort(rng.choice(rows, most, replace=False))
+
+
+def principal(x: np.ndarray, dimensions: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows centred, and projected on their leading principal components if they have more columns than that."""
+    fitted = x[sample(len(x), FIT_ROWS, rng)]
+    centre = fitted.mean(0)
+    if x.shape[1] <= dimensions:
+        return x - centre
+    axes = randomized_svd(fitted - centre, dimensions, n_iter=2, random_state=int(rng.integers(2**31)))[2].T
+    return x @ axes - centre @ axes
+
+
+def unit(x: np.ndarray) -> np.ndarray:
+    return x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-12)
+
+
+def compact(labels: np.ndarray) -> np.ndarray:
+    """The labels renumbered from 0, with none unused."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def members(labels: np.ndarray) -> list[np.ndarray]:
+    """The row numbers of each label that occurs, in the labels' order."""
+    order = labels.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def nearest(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return (x @ centres.T - (centres**2).sum(1) / 2).argmax(1)

@@ -1,0 +1,64 @@
+"""The clustering metrics of Appendix A.1. Each is taken within a target value, and averaged over the values."""
+
+from collections import defaultdict
+
+import numpy as np
+import sklearn
+from scipy.optimize import linear_sum_assignment
+from scipy.special import entr
+from sklearn import metrics
+
+from sdhc.data.correlation import mutual_information
+from sdhc.evaluation.accuracy import contingency
+
+SHAPE_ROWS = 400
+"""Silhouette is quadratic in the rows, so the three shape metrics read this many under each target value."""
+
+
+def normalised_information(table: np.ndarray) -> float:
+    """NMI, from a contingency table; 0 where either side has one value."""
+    entropies = sum(entr(table.sum(axis) / table.sum()).sum() for axis in (0, 1))
+    return 2 * mutual_information(table) / entropies if entropies > 0 else 0.0
+
+
+def score_modes(
+    x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, found: np.ndarray, truth: np.ndarray | None
+) -> dict[str, float]:
+    """Metrics that are undefined, such as one cluster's silhouette, are left out."""
+    scores = defaultdict(list)
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        for value in np.unique(target):
+            rows = np.flatnonzero(target == value)
+            own = _shape(x, found, rows[np.random.default_rng(0).permutation(len(rows))[:SHAPE_ROWS]])
+            own["nuisance_nmi"] = normalised_information(contingency(found[rows], nuisance[rows]))
+            if truth is not None:
+                own |= _agreement(truth[rows], found[rows], nuisance[rows])
+            for name, score in own.items():
+                scores[name].append(score)
+    return {name: float(np.mean(values)) for name, values in scores.items()}
+
+
+def _shape(x: np.ndarray, found: np.ndarray, rows: np.ndarray) -> dict[str, float]:
+    x, found = x[rows], found[rows]
+    if not 1 < len(np.unique(found)) < len(rows):
+        return {}
+    return {
+        "silhouette": metrics.silhouette_score(x, found),
+        "davies_bouldin": metrics.davies_bouldin_score(x, found),
+        "calinski_harabasz": metrics.calinski_harabasz_score(x, found),
+    }
+
+
+def _agreement(truth: np.ndarray, found: np.ndarray, nuisance: np.ndarray) -> dict[str, float]:
+    table = contingency(truth, found)
+    modes, clusters = linear_sum_assignment(table, maximize=True)
+    named = np.full(table.shape[1], -1)
+    named[clusters] = modes
+    sizes, right = contingency(truth, nuisance), contingency(truth, nuisance, named[found] == truth)
+    rarest = np.where(sizes, sizes, np.inf).argmin()
+    return {
+        "cluster_accuracy": right.sum() / len(truth),
+        "rarest_cell": right.flat[rarest] / sizes.flat[rarest],
+        "ari": metrics.adjusted_rand_score(truth, found),
+        "nmi": normalised_information(table),
+    }
