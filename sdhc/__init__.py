@@ -1,0 +1,33 @@
+"""See, teach and remove hidden correlations.
+
+Names are imported when first used, so that `sdhc --help` does not wait for torch.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "compare": "sdhc.runs.comparing",
+    "load": "sdhc.runs.checkpoint",
+    "save": "sdhc.runs.checkpoint",
+    "Request": "sdhc.runs.request",
+    "Run": "sdhc.runs.run",
+    "Comparison": "sdhc.runs.run",
+    "InputError": "sdhc.errors",
+    "load_plugins": "sdhc.registry",
+    "DATASETS": "sdhc.data",
+    "DISCOVERIES": "sdhc.discovery",
+    "ENCODERS": "sdhc.networks",
+    "METHODS": "sdhc.methods",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sdhc' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,26 @@
+"""The `sdhc` command. Each command imports the library only when it runs, so help comes at once."""
+
+import sys
+
+import typer
+
+from sdhc.cli import app, compare, listing
+from sdhc.errors import InputError
+
+cli = typer.Typer(
+    help="See, teach and remove hidden correlations.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+cli.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(app.app)
+cli.command("compare")(compare.compare)
+cli.command("list")(listing.listing)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        cli(arguments, prog_name="sdhc")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None

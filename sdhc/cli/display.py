@@ -1,0 +1,27 @@
+"""Progress on stderr, and tables on stdout."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+if TYPE_CHECKING:
+    from sdhc.runs import fitting
+
+
+def console() -> Console:
+    """Prints users' text as it is, never as markup."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[["fitting.Progress"], None]]:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    errors = Console(stderr=True)
+    with Progress(
+        *columns, console=errors, transient=True, redirect_stdout=False, disable=not errors.is_terminal
+    ) as bar:
+        task = bar.add_task("Preparing", total=1)
+        yield lambda progress: bar.update(task, completed=progress.share, description=progress.activity)

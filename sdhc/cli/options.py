@@ -1,0 +1,39 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sdhc.errors import InputError
+
+Data = Annotated[str, Option(help="A data set; `sdhc list` names them.")]
+Sigma = Annotated[float | None, Option(help="Noise level (σ).")]
+CorH = Annotated[float | None, Option(help="Hidden correlation in nats. Default: the paper's headline setting.")]
+Methods = Annotated[str | None, Option(help="Such as base,sd-hc; `sdhc list` names them.")]
+Seeds = Annotated[str | None, Option(help="Such as 0,1,2.")]
+Modes = Annotated[str | None, Option(help="Modes under each target value: 1 to 10, or auto.")]
+ModeLabels = Annotated[float | None, Option(help="The share of true mode labels to reveal (τ), 0 to 1.")]
+Discovery = Annotated[str | None, Option(help="How to find modes. The paper's is base; ours is the default.")]
+Source = Annotated[str | None, Option(help="A folder of the official files, or the word download.")]
+Schedule = Annotated[str | None, Option(help="quick (the default) or paper.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change the recipe, such as mode_weight=1.")
+]
+Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Train anew, and store nothing.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Plugins = Annotated[list[Path] | None, Option("--plugin", help="A Python file that adds methods or data sets.")]
+
+
+def pairs(settings: list[str] | None) -> dict[str, str]:
+    """NAME=VALUE flags as a dict."""
+    if bad := [setting for setting in settings or () if "=" not in setting]:
+        raise InputError(f"Expected NAME=VALUE, not {bad[0]!r}.")
+    parts = (setting.partition("=") for setting in settings or ())
+    return {name.strip().replace("-", "_"): value for name, _, value in parts}
+
+
+def given(**flags: object) -> dict[str, object]:
+    """The flags that were set, so that each default is written only in the library."""
+    return {name: value for name, value in flags.items() if value is not None}

@@ -1,0 +1,81 @@
+"""A run as one safetensors file, whose header holds its JSON. docs/format.md describes it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from sdhc.config import RunConfig
+from sdhc.errors import InputError
+from sdhc.paths import write_atomically
+from sdhc.runs.run import Run
+
+FORMAT = 1
+SUFFIX = ".safetensors"
+MAX_BYTES = 500 * 2**20
+
+
+def to_bytes(run: Run) -> bytes:
+    tensors = {f"{part}/{name}": one for part in ("weights", "arrays") for name, one in getattr(run, part).items()}
+    body = {"config": run.config.portable(), "scores": run.scores, "details": run.details, "extras": run.extras}
+    text = json.dumps(body, separators=(",", ":"))
+    return safetensors.torch.save(tensors, {"sdhc_format": str(FORMAT), "run": text, "sha256": _digest(text, tensors)})
+
+
+def from_bytes(content: bytes, name: str = "The file") -> Run:
+    """Read a run from anywhere. Nothing in the file is ever imported or executed."""
+    _check_size(len(content), name)
+    damaged = f"{name} is damaged, or is not an SD-HC run. Fetch it again, or train the run anew."
+    try:
+        tensors = safetensors.torch.load(content)
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get("__metadata__") or {}
+        version = int(header["sdhc_format"])
+    except (safetensors.SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        raise InputError(damaged) from error
+    if version > FORMAT:
+        raise InputError(
+            f"{name} has format {version}, and this version reads up to {FORMAT}. Upgrade sdhc to open it."
+        )
+    try:
+        if header["sha256"] != _digest(header["run"], tensors):
+            raise ValueError("checksum")
+        body = json.loads(header["run"])
+        weights, arrays = (
+            {key.removeprefix(prefix): one for key, one in tensors.items() if key.startswith(prefix)}
+            for prefix in ("weights/", "arrays/")
+        )
+        scores = {key: value + 0 for key, value in body["scores"].items()}
+        return Run(RunConfig(**body["config"]), scores, dict(body["details"]), weights, arrays, dict(body["extras"]))
+    except (KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(damaged) from error
+
+
+def save(run: Run, path: str | Path) -> Path:
+    write_atomically(Path(path), to_bytes(run))
+    return Path(path)
+
+
+def load(path: str | Path) -> Run:
+    """Open a stored run, on the CPU whatever trained it."""
+    try:
+        _check_size(Path(path).stat().st_size, str(path))
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror}. Check the path.") from error
+    return from_bytes(content, str(path))
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} is over {MAX_BYTES // 2**20} MB, which no SD-HC run is. Choose another file.")
+
+
+def _digest(text: str, tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256(text.encode())
+    for name in sorted(tensors):
+        digest.update(name.encode())
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()

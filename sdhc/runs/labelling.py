@@ -1,0 +1,99 @@
+"""The modes that a method is given: none, the true ones, or a discovery's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sdhc.config import RunConfig
+from sdhc.data.dataset import Dataset, Rows
+from sdhc.discovery import Discovery
+from sdhc.discovery.modes import Modes, propagate, reveal
+from sdhc.discovery.ownership import own_columns
+from sdhc.evaluation.accuracy import contingency
+from sdhc.evaluation.clustering import score_modes
+from sdhc.randomness import numpy_stream, stream
+from sdhc.training.job import Job
+
+
+@dataclass
+class Labelling:
+    train: Tensor
+    """Shape (rows, attributes). An attribute without modes repeats its value."""
+    validation: Tensor
+    counts: tuple[tuple[int, ...], ...]
+    scores: dict[str, float] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def no_modes(data: Dataset) -> Labelling:
+    counts = tuple((1,) * len(attribute.values) for attribute in data.attributes)
+    return Labelling(data.train.rows.labels, data.validation.rows.labels, counts)
+
+
+def true_modes(data: Dataset) -> Labelling:
+    assert data.train.modes is not None and data.validation.modes is not None
+    counts = tuple((len(one.modes) // len(one.values) or 1,) * len(one.values) for one in data.attributes)
+    return Labelling(data.train.modes, data.validation.modes, counts)
+
+
+def features(rows: Rows, reads: int, seed: int, pretrained: Job | None = None, attribute: int = 0) -> np.ndarray:
+    """What a discovery clusters: a pre-trained representation, or the inputs averaged over some reads."""
+    if pretrained is not None:
+        z = pretrained.model.encode(rows, attribute)
+        for objective, unit in pretrained.objectives:
+            if objective.units[unit].attribute == attribute:
+                z = objective.features(unit, z)
+        return z.nan_to_num(0, 0, 0).numpy()
+    if not rows.fresh:
+        return rows.read().flatten(1).numpy()
+    generator, x, start = stream(seed, "discovery reads"), torch.empty(len(rows), rows.shape.numel()), 0
+    for first, *more in zip(*(rows.chunks(generator, 2**18) for _ in range(reads)), strict=True):
+        for read in more:
+            first += read
+        torch.div(first.flatten(1), reads, out=x[start : (start := start + len(first))])
+    return x.numpy()
+
+
+def discover(data: Dataset, config: RunConfig, discovery: Discovery, pretrained: Job | None) -> Labelling:
+    """Find each multimodal attribute's modes from the training rows, and carry them over to validation."""
+    plain, rng = no_modes(data), numpy_stream(config.seed, "discovery")
+    found = Labelling(plain.train.clone(), plain.validation.clone(), plain.counts)
+    multimodal = [k for k, attribute in enumerate(data.attributes) if attribute.multimodal]
+    splits, count = (data.train.rows, data.validation.rows), None if config.modes == "auto" else config.modes
+    for k in multimodal:
+        x, held = (features(rows, discovery.reads, config.seed, pretrained, k) for rows in splits)
+        if len(multimodal) > 1 and pretrained is None:
+            own = own_columns(x, plain.train.numpy(), k)
+            x, held = x[:, own], held[:, own]
+        labels, held_labels = (_target_and_nuisance(rows, k, plain.counts) for rows in splits)
+        clusters = np.asarray(discovery.cluster(x, *labels, count, rng))
+        if config.mode_labels:
+            known = reveal(true_modes(data).train[:, k].numpy(), config.mode_labels, rng)
+            clusters = propagate(x, *labels, clusters, known, rng)
+        modes = Modes.describe(x, *labels, clusters, len(plain.counts[k]))
+        found.train[:, k] = torch.from_numpy(modes.labels)
+        found.validation[:, k] = torch.from_numpy(modes.assign(held, *held_labels))
+        found.counts = (*found.counts[:k], modes.counts, *found.counts[k + 1 :])
+        if k == 0:
+            judge(found, data, x)
+    return found
+
+
+def judge(found: Labelling, data: Dataset, x: np.ndarray) -> None:
+    """Score the target's modes. This is the only use of the true modes, and training never sees the result."""
+    modes, truth = found.train[:, 0].numpy(), None if data.train.modes is None else data.train.modes[:, 0].numpy()
+    target, nuisance = data.train.rows.labels.numpy().T[:2]
+    found.scores = score_modes(x, target, nuisance, modes, truth)
+    found.details = {"counts": list(found.counts[0]), "mode_nuisance": contingency(modes, nuisance).tolist()}
+    if truth is not None:
+        found.details["match"] = contingency(truth, modes).tolist()
+
+
+def _target_and_nuisance(rows: Rows, attribute: int, counts: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """One attribute's labels, and one code for all the others' together."""
+    labels, others = rows.labels.numpy(), [k for k in range(len(counts)) if k != attribute]
+    return labels[:, attribute], np.ravel_multi_index(tuple(labels.T[others]), [len(counts[k]) for k in others])
