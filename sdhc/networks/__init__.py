@@ -8,6 +8,8 @@ import torch
 from torch import nn
 
 from sdhc.networks.mlp import mlp
+from sdhc.networks.resnet import ResNet18
+from sdhc.networks.signals import activity_encoder, vibration_encoder
 from sdhc.registry import Registry
 
 
@@ -27,9 +29,13 @@ def _mlp(width: int, standardise: bool, **options: object) -> Encoder:
 ENCODERS = Registry[Encoder](
     "encoder",
     {
-        "toy": _mlp(16, True, activation=nn.Tanh, first_gain=3.0),
+        "toy": _mlp(16, True, activation=nn.Tanh, first_gain=1.75),
         "toy-paper": _mlp(16, False),
         "mlp": _mlp(128, False, batch_norm=True),
         "table": _mlp(64, True),
+        "activity-cnn": Encoder(lambda shape: activity_encoder(shape[0]), 128),
+        "vibration-cnn": Encoder(lambda shape: vibration_encoder(shape[0]), 128),
+        "resnet18": Encoder(lambda _: ResNet18(pretrained=True), 512),
+        "resnet18-random": Encoder(lambda _: ResNet18(pretrained=False), 512),
     },
 )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from sdhc.data.archives import Member, members
 from sdhc.data.photos.features import frozen_features
@@ -106,6 +105,8 @@ def part(source: Path, name: str) -> Path:
 
 def shelve(source: Path, kinds: dict[str, str]) -> Shelf:
     """Sort a folder's or zip's images into kinds by their folders' names, and split each kind."""
+    import pandas as pd
+
     found = [
         (file, kind, digest(file))
         for file in images_among(members(source))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from sdhc.data.sensors.files import find, missing, parsing
 from sdhc.data.sensors.windows import Recording, Windows, break_at, cut_windows
@@ -28,6 +27,12 @@ _LONGEST_GAP_NS = 10**9
 
 def read(source: Path) -> Windows:
     """Read the official zip or `Phones_accelerometer.csv` into windows of 128 samples that overlap by half."""
+    return cut_windows(_recordings(source), 128, 64)
+
+
+def _recordings(source: Path) -> Iterator[Recording]:
+    import pandas as pd
+
     file, _ = next(find(source, r"(^|/)Phones_accelerometer\.csv$", "activity.recognition"), (None, None))
     if file is None:
         raise missing(source, "HHAR's Phones_accelerometer.csv")
@@ -36,10 +41,6 @@ def read(source: Path) -> Windows:
         table = pd.concat(chunk[chunk["Device"] == DEVICE] for chunk in chunks)
     if table.empty:
         raise missing(source, f"rows from the device {DEVICE}")
-    return cut_windows(_recordings(table), 128, 64)
-
-
-def _recordings(table: pd.DataFrame) -> Iterator[Recording]:
     for user, rows in table.groupby("User"):
         activity = pd.Index(_LABELS).get_indexer(rows["gt"])
         breaks = (np.diff(activity) != 0) | (abs(np.diff(rows["Creation_Time"])) > _LONGEST_GAP_NS)

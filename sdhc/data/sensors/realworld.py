@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from sdhc.data.sensors.files import find, missing, parsing
 from sdhc.data.sensors.windows import Recording, Windows, break_at, cut_windows
@@ -26,6 +25,8 @@ def read(source: Path) -> Windows:
 
 
 def _recordings(source: Path) -> Iterator[Recording]:
+    import pandas as pd
+
     wanted = rf"proband(\d+)/(?:.*/)?acc_({'|'.join(_KEYS)})[^/]*_chest\.csv$"
     seen = set()
     for file, match in find(source, wanted, r"realworld|^acc_.*csv"):
