@@ -1,0 +1,19 @@
+"""CSV that a spreadsheet reads as data, never as formulas."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that would start a formula gets a leading apostrophe."""
+    safe = frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_inert))
+    return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
