@@ -15,6 +15,7 @@ PLUGINS_VARIABLE = "SDHC_PLUGINS"
 
 _loaded: set[Path] = set()
 _loading: list[str] = []
+_sources: list[tuple[Path, bytes]] = []
 
 
 class Registry(dict[str, Row]):
@@ -53,6 +54,17 @@ def load_plugins(*files: str | Path) -> None:
         os.environ[PLUGINS_VARIABLE] = os.pathsep.join(map(str, paths))
 
 
+def sources() -> dict[Path, bytes]:
+    """Each plug-in as it was imported, to send to a worker."""
+    return dict(_sources)
+
+
+def load_source(path: Path) -> None:
+    """Import a file unless it is the latest plug-in of its name. A long-lived worker meets several versions of one."""
+    if {one.name: source for one, source in _sources}.get(path.name) != path.read_bytes():
+        _import(path)
+
+
 def _entry_points() -> list[Path]:
     specs = (importlib.util.find_spec(entry.module) for entry in importlib.metadata.entry_points(group="sdhc.plugins"))
     return [Path(spec.origin) for spec in specs if spec and spec.origin]
@@ -64,9 +76,10 @@ def _import(path: Path) -> None:
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"The plug-in {path} is not a Python file. Give the path of a .py file.")
     sys.modules[name] = importlib.util.module_from_spec(spec)
-    _loading.append(hashlib.sha256(path.read_bytes()).hexdigest()[:16])
+    _loading.append(hashlib.sha256(source := path.read_bytes()).hexdigest()[:16])
     try:
         spec.loader.exec_module(sys.modules[name])
+        _sources.append((path, source))
     except Exception as error:
         raise InputError(f"The plug-in {path} failed to load: {error!r}. Run it with Python to see where.") from error
     finally:

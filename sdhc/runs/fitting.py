@@ -164,6 +164,8 @@ def _finish(task: _Task) -> Run | str:
     scores["seconds"] = task.seconds + sum(one.seconds for one in task.jobs)
     details |= {"losses": job.losses, "steps": job.steps, **task.modes.details}
     arrays = {"modes": task.modes.train[:, 0].short()} if task.method.modes else {}
+    if task.method.modes:
+        arrays["validation_modes"] = task.modes.validation[:, 0].short()
     if task.snapshots.frames:
         arrays["snapshots"] = torch.stack(task.snapshots.frames).cpu()
     return Run(config, scores, details, job.model.weights(data.scored), arrays)

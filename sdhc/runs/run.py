@@ -39,7 +39,7 @@ class Run:
     weights: dict[str, Tensor] = field(default_factory=dict)
     """Empty where only the scores were kept."""
     arrays: dict[str, Tensor] = field(default_factory=dict)
-    """`modes`, of the training rows; `snapshots`, the target's weights at each report."""
+    """`modes` and `validation_modes`, of the rows; `snapshots`, the target's weights at each report."""
     extras: dict[str, Any] = field(default_factory=dict)
     """JSON values for a study's own use, such as the preprocessing of a user's table."""
 
