@@ -1,0 +1,34 @@
+"""The app: `streamlit run app/main.py`."""
+
+import streamlit as st
+
+from sdhc.errors import InputError
+from sdhc.paths import ASSETS
+from sdhc.registry import load_plugins
+from sdhc_ui import links, text
+from sdhc_ui.pages import PAGES
+
+STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding-inline: clamp(1rem, 2.2vw, 3rem); max-width: 100rem; }
+[data-testid="stSidebarHeader"] { margin-bottom: 0; }
+[data-testid="stSidebarUserContent"] { padding-bottom: 2rem; }
+[data-testid="stCaptionContainer"] { opacity: 0.8; }
+h1 { padding-block: 0 0.25rem !important; }
+</style>"""
+
+st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=270)
+st.logo(str(ASSETS / "logo.svg"), size="large")
+st.html(STYLE)
+
+scripts = [st.Page(page.script, title=page.title, default=page is PAGES[0]) for page in PAGES]
+chosen = st.navigation(scripts, position="top")
+st.set_page_config(page_title=f"{chosen.title} · SD-HC")
+links.follow(next(page for page in PAGES if page.title == chosen.title))
+try:
+    load_plugins()
+    from sdhc_ui import work
+
+    work.queue()
+    chosen.run()
+except InputError as error:
+    st.error(text.plain(error))

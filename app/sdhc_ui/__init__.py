@@ -1,0 +1,1 @@
+"""What the pages share: links, controls, background work, and the pieces that they draw."""

@@ -1,0 +1,181 @@
+"""Background work from a page: ask for it on every run, and get what is finished so far.
+
+A slot names one place on one page. Asking it for something else drops what it held.
+"""
+
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from sdhc.config import RunConfig
+from sdhc.data import DATASETS
+from sdhc.runs import store
+from sdhc.runs.queue import Job, Queue
+from sdhc.runs.queue_work import Call, Pace, Training, Work, pieces
+from sdhc.runs.run import Comparison, Run
+from sdhc.training import devices
+from sdhc_ui import guard, links, text
+
+
+@st.cache_resource(show_spinner=False)
+def queue() -> Queue:
+    return Queue()
+
+
+@st.cache_resource(scope="session", show_spinner=False, on_release=lambda owner: queue().leave(owner))
+def owner() -> str:
+    return uuid.uuid4().hex
+
+
+def call(
+    slot: str,
+    function: Callable[..., Any],
+    *arguments: Any,
+    key: str,
+    button: str | None = None,
+    pace: Pace = Pace.SLOW,
+) -> Any:
+    """`function(report, *arguments)` in a worker. Until it is done, this shows its progress and gives None.
+
+    Args:
+        slot: See the module's text.
+        function: Importable from `sdhc` or `sdhc_ui`. Its result is shared between sessions, so never change it.
+        key: Names everything that the result depends on. Key an upload by its SHA-256.
+        button: A label, if the work should wait for a click.
+        pace: QUICK for a second or two.
+    """
+    work = Call(f"{function.__module__}.{function.__qualname__} {key}", function, arguments, pace)
+    jobs = start(slot, [work], button)
+    if jobs and not jobs[0].ended.is_set():
+        follow(slot, jobs)
+        return None
+    return jobs[0].result if jobs else None
+
+
+@dataclass
+class Results(Comparison):
+    """The runs that are finished so far, in the order asked for."""
+
+    complete: bool = True
+    jobs: list[Job] = field(default_factory=list)
+    """The jobs that had not ended when the runs were collected."""
+
+
+def is_quick(config: RunConfig) -> bool:
+    """Whether it trains in about a second, and so needs no button."""
+    return DATASETS[config.data.name].kind == "points" and config.schedule == "quick"
+
+
+def train(slot: str, configs: Sequence[RunConfig], device: str = "auto", **more: Any) -> Results:
+    """`collect`, with a progress bar. The page runs again as each piece finishes."""
+    results = collect(slot, configs, device, **more)
+    follow(slot, results.jobs)
+    return results
+
+
+def collect(
+    slot: str,
+    configs: Sequence[RunConfig],
+    device: str = "auto",
+    button: str | None = None,
+    weights: bool = False,
+    preview: Callable[..., Any] | None = None,
+) -> Results:
+    """Stored runs at once, and the rest through the queue. Slow data always waits for a button.
+
+    `weights` and `preview` are for the first seed, which is the one that pages draw.
+    """
+    devices.resolve(device)
+    quick, found, works = all(map(is_quick, configs)), dict[str, Run](), []
+    held = {job.work.key for job in queue().held(owner(), slot)}
+    for piece in pieces(configs):
+        shown = piece[0].seed == configs[0].seed
+        work = Training(
+            piece, device, Pace.QUICK if quick else Pace.SLOW, weights and shown, preview if shown else None
+        )
+        stored = [store.find(config, work.weights) for config in piece]
+        found |= {config.key: run for config, run in zip(piece, stored, strict=True) if run}
+        if not all(stored) or work.key in held:
+            works.append(work)
+    guard.check_runs([config for work in works for config in work.configs], quick)
+    missing = len({config.key for config in configs}) - len(found)
+    jobs = start(slot, works, button or (None if quick else f"Train {missing} run{'s' * (missing != 1)}"))
+    pending, failures = [job for job in jobs if not job.ended.is_set()], []
+    for job in jobs:
+        if job.state == "done" and job not in pending:
+            found |= {run.config.key: run for run in job.result.runs}
+            failures += job.result.failures
+    for failure in failures:
+        st.warning(text.plain(failure))
+    runs = [found[config.key] for config in configs if config.key in found]
+    complete = not pending and len(runs) + len(failures) >= len(configs)
+    return Results(runs, failures=failures, complete=complete, jobs=pending)
+
+
+@dataclass
+class _Slot:
+    """The keys of a slot's work."""
+
+    asked: set[str] = field(default_factory=set)
+    clicked: set[str] = field(default_factory=set)
+    """Started by a button. It trains on while the controls are elsewhere, until the next click."""
+    cancelled: set[str] = field(default_factory=set)
+
+
+def start(slot: str, works: Sequence[Work], button: str | None = None) -> list[Job]:
+    """The jobs for this work, or none while it waits for its button. Work that is under way needs no click."""
+    memory = st.session_state.setdefault(f"slot {slot}", _Slot())
+    keys, held = {work.key for work in works}, queue().held(owner(), slot)
+    known = {job.work.key for job in held}
+    if keys and (keys <= memory.cancelled or (button and not all(key in known or queue().find(key) for key in keys))):
+        place = st.empty()
+        if place.button(button or "Start again", key=f"start_{slot}", type="primary", icon=":material/play_arrow:"):
+            place.empty()
+        else:
+            works = []
+    if works:
+        memory.cancelled, memory.asked = set(), keys
+        memory.clicked = keys if button else memory.clicked
+    kept = [job.work for job in held if job.work.key in memory.clicked - keys and not job.ended.is_set()]
+    jobs = queue().submit(owner(), slot, [*works, *kept], guard.seconds())[: len(works)]
+    if errors := dict.fromkeys(job.error for job in jobs if job.state == "failed"):
+        st.error(text.plain(" ".join(errors)))
+        st.button("Try again", key=f"again_{slot}", on_click=queue().cancel, args=(owner(), slot))
+    return jobs
+
+
+def follow(slot: str, jobs: list[Job], live: Callable[[], None] | None = None, each: bool = True) -> None:
+    """Tick while jobs are under way, and run the page again when `each` ends, or else when all have.
+
+    `live` draws at every tick in place of the progress bar, and once if nothing is under way.
+    """
+    # A class of thirty cannot all have ten frames a second.
+    crowded = queue().crowd > queue().size
+    every = 1.0 if crowded else 0.1 if live and all(job.work.pace == Pace.QUICK for job in jobs) else 0.3
+
+    def tick() -> None:
+        if jobs and (any if each else all)(job.ended.is_set() for job in jobs):
+            links.rerun()
+        if live:
+            live()
+        elif jobs:
+            progress(slot, jobs)
+
+    if live or jobs:
+        st.fragment(tick, run_every=every if jobs else None)()
+
+
+def progress(slot: str, jobs: list[Job]) -> None:
+    """A bar with the place in line, and a button to cancel."""
+    memory, running = st.session_state[f"slot {slot}"], [job for job in jobs if job.state == "running"]
+    share = 1 - sum(1 - job.share for job in jobs) / len(memory.asked)
+    saying = running[0].activity or "Starting" if running else f"Waiting: number {queue().place(jobs) or 1} in line"
+    with st.container(horizontal=True, vertical_alignment="center", key=f"progress_{slot}"):
+        st.progress(min(max(share, 0.0), 1.0), text.plain(saying))
+        if st.button("Cancel", key=f"cancel_{slot}", type="tertiary", icon=":material/close:"):
+            memory.cancelled = memory.asked
+            queue().cancel(owner(), slot)
+            links.rerun()

@@ -1,0 +1,86 @@
+"""A real server on loopback and a real browser, for the benchmarks, the browser tests and the README's pictures."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+from sdhc.paths import APP
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+PATIENCE_MS = 120_000
+
+
+class Server:
+    """The app on a free loopback port, with its runs, caches and log in `home`."""
+
+    def __init__(self, home: Path, **environment: str) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.home, self.environment = home, environment
+        self.log = home / "server.log"
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.visitor_url = f"http://visitor.localhost:{self.port}"
+        """Chromium takes this name to loopback too, and the app takes whoever uses it for a visitor."""
+
+    def start(self) -> None:
+        command = [sys.executable, "-m", "streamlit", "run", str(APP), f"--server.port={self.port}"]
+        environment = os.environ | {"SDHC_HOME": str(self.home)} | self.environment
+        with self.log.open("ab") as log:
+            self.process = psutil.Popen(
+                [*command, "--server.headless=true"], env=environment, stdout=log, stderr=subprocess.STDOUT
+            )
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                return
+            time.sleep(0.1)
+        raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
+
+    def workers(self) -> list[psutil.Process]:
+        found = []
+        for child in self.process.children():
+            with contextlib.suppress(psutil.Error):
+                found += [child] if "--process-name" in child.cmdline() else []
+        return found
+
+    def stop(self) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            workers = self.workers()
+            self.process.kill()
+            self.process.wait()
+            for worker in workers:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    worker.kill()
+
+    def __enter__(self) -> "Server":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    expect.set_options(timeout=PATIENCE_MS)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=quiet) as browser:
+        yield browser
+
+
+def settle(page: Page) -> None:
+    """Wait until the page has run, no work of its own is under way, and nothing on it is still loading."""
+    page.wait_for_function(
+        """() => document.querySelector('[data-test-script-state="notRunning"] h1')
+            && !document.querySelector('[class*="st-key-progress_"], [data-testid="stSkeleton"]')""",
+        timeout=PATIENCE_MS,
+    )

@@ -1,0 +1,62 @@
+"""One server and one browser serve all the browser tests."""
+
+from urllib.parse import urlsplit
+
+import pytest
+
+from benchmarks import serving
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.browser)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if serving.CHROMIUM is None:
+        pytest.skip("Chromium is not on PATH")
+    with serving.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    with serving.Server(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def context(browser):
+    """Shared, so that the front end is fetched and compiled once. Each page is still a session of its own."""
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        context.set_default_timeout(serving.PATIENCE_MS)
+        yield context
+
+
+@pytest.fixture
+def visit(context, server):
+    """Opens a path in a new session. The test fails if a page raises, or asks anything of another host."""
+    pages, faults = [], []
+
+    def watch(request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.port != server.port:
+            faults.append(request.url)
+
+    def open_page(path="", visitor=False, wait=True):
+        pages.append(page := context.new_page())
+        page.on("request", watch)
+        page.goto(f"{server.visitor_url if visitor else server.url}/{path}")
+        if wait:
+            serving.settle(page)
+        return page
+
+    logged = server.log.stat().st_size
+    yield open_page
+    for page in pages:
+        page.close()
+    log = server.log.read_bytes()[logged:].decode()
+    assert "Uncaught app" not in log, log
+    assert not faults
