@@ -34,6 +34,12 @@ class Frozen(BaseModel):
         """A validated copy with some fields changed."""
         return type(self)(**{**dict(self), **changes})
 
+    @classmethod
+    def among(cls, settings: dict[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """One built from the settings that are its fields, and the other settings."""
+        own = {name: value for name, value in settings.items() if name in cls.model_fields}
+        return cls(**own), {name: value for name, value in settings.items() if name not in own}
+
 
 def _explain(error: ValidationError) -> str:
     first, *_ = faults = error.errors()
@@ -116,6 +122,12 @@ class RunConfig(Frozen):
     def portable(self) -> dict[str, Any]:
         """The config as JSON values, with no path in it."""
         return self.model_dump(mode="json", exclude={"data": {"source"}})
+
+    def columns(self) -> dict[str, Any]:
+        """What names this run in a table."""
+        fold = {} if self.data.fold is None else {"fold": self.data.fold}
+        named = {"discovery": self.discovery, "modes": self.modes, "schedule": self.schedule}
+        return {"method": self.method, "seed": self.seed, **fold, **named}
 
     @property
     def key(self) -> str:

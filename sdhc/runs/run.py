@@ -65,10 +65,7 @@ class Run:
 
     def record(self) -> dict[str, Any]:
         """One flat row: what was run, and its scores."""
-        config = self.config
-        fold = {} if config.data.fold is None else {"fold": config.data.fold}
-        named = {"discovery": config.discovery, "modes": config.modes, "schedule": config.schedule}
-        return {"method": config.method, "seed": config.seed, **fold, **named, "ari": None, **self.scores}
+        return {**self.config.columns(), "ari": None, **self.scores}
 
 
 @dataclass
