@@ -8,6 +8,9 @@ from typing import Any
 
 _HOMES = {
     "compare": "sdhc.runs.comparing",
+    "sweep": "sdhc.studies.sweeping",
+    "tune": "sdhc.studies.tuning",
+    "reproduce": "sdhc.studies.paper.reproducing",
     "load": "sdhc.runs.checkpoint",
     "save": "sdhc.runs.checkpoint",
     "Request": "sdhc.runs.request",

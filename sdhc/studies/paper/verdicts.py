@@ -1,0 +1,79 @@
+"""Whether a claim holds, by one stated rule."""
+
+import math
+from typing import Literal, NamedTuple
+
+from sdhc.evaluation.significance import LEVEL, paired_p
+from sdhc.studies.paper.entry import Claim, Point
+from sdhc.studies.paper.outcome import Outcome
+from sdhc.studies.paper.scores import SCORES
+
+Verdict = Literal["Holds", "Unclear", "Fails"]
+VERDICTS: tuple[Verdict, ...] = ("Holds", "Unclear", "Fails")
+RULE = (
+    f"A claim of a difference holds if a two-sided paired t-test over the seeds finds it at p < {LEVEL}, fails if the "
+    "test finds the opposite, and is unclear otherwise. A claim with a margin holds if the means are within that "
+    "margin, and fails if not. A claim about several rows takes the verdict of its weakest comparison, which is the "
+    "one shown."
+)
+
+
+class Finding(NamedTuple):
+    claim: str
+    ours: bool
+    verdict: Verdict
+    paper: str
+    """The paper's numbers for the comparison shown; empty where it states only the trend."""
+    here: str
+
+
+def findings(outcome: Outcome) -> list[Finding]:
+    return [_finding(outcome, claim) for claim in outcome.entry.claims]
+
+
+def _finding(outcome: Outcome, claim: Claim) -> Finding:
+    judged = [(*_judge(outcome, claim, *pair), pair) for pair in claim.pairs]
+    verdict, _, p, pair = max(judged, key=lambda one: (VERDICTS.index(one[0]), -one[1]))
+    score = SCORES[pair[0].score]
+    if claim.relation in ("near", "reaches"):
+        test = f"margin {score.write(claim.margin)}"
+    else:
+        test = "too few runs to test" if math.isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    means, printed = [outcome.sample(one).mean() for one in pair], [outcome.printed(one)[0] for one in pair]
+    if pair[1].published:
+        paper = score.write(printed[1])
+    else:
+        paper = "" if math.isnan(sum(printed)) else " against ".join(map(score.write, printed))
+    sides = (
+        _wording(outcome, *ordered).format(score.write(mean))
+        for ordered, mean in zip((pair, pair[::-1]), means, strict=True)
+    )
+    varied = len({first.score for first, _ in claim.pairs}) > 1
+    here = f"{score.heading}: " * varied + f"{' against '.join(sides)} ({test})"
+    return Finding(claim.text, claim.ours, verdict, paper, "No score to compare" if math.isnan(sum(means)) else here)
+
+
+def _judge(outcome: Outcome, claim: Claim, first: Point, second: Point) -> tuple[Verdict, float, float]:
+    """The verdict on one pair, how far its gap is in the claim's favour, and its p-value."""
+    left, right = outcome.sample(first), outcome.sample(second)
+    gap, p = (left - right).mean(), paired_p(left, right)
+    if math.isnan(gap):
+        return "Unclear", -math.inf, p
+    if claim.relation in ("near", "reaches"):
+        slack = claim.margin + (gap if claim.relation == "reaches" else -abs(gap))
+        return "Holds" if slack >= 0 else "Fails", slack, p
+    lead = gap if claim.relation == "above" else -gap
+    return ("Holds" if lead > 0 else "Fails") if p < LEVEL else "Unclear", lead, p
+
+
+def _wording(outcome: Outcome, point: Point, other: Point) -> str:
+    """A place for a point's value, with what tells it from the other of its pair."""
+    if point.published:
+        return "the printed {}"
+    if point.score.startswith("limit"):
+        return "the limit, {}"
+    if point.score != other.score and not other.score.startswith("limit"):
+        return f"{{}} on {SCORES[point.score].heading.lower()}"
+    if outcome.entry.axis and point.x != other.x:
+        return f"{{}} at {outcome.entry.axis.symbol} = {point.x:g}"
+    return f"{point.arm.label} {{}}"
