@@ -83,6 +83,11 @@ class Rows:
 
         return replace(self, render=intervene)
 
+    def then(self, step: Callable[[Tensor], Tensor]) -> "Rows":
+        """The same rows, with a further step after each read."""
+        render = self.render or (lambda stored, _labels, _noise: stored)
+        return replace(self, render=lambda *read: step(render(*read)))
+
     def _map(self, change: Callable[[Tensor], Tensor]) -> "Rows":
         noise = None if self.noise is None else change(self.noise)
         return replace(self, stored=change(self.stored), labels=change(self.labels), noise=noise)

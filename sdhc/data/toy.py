@@ -62,7 +62,7 @@ def build(config: DataConfig, seed: int) -> Dataset:
 TOY = DataSpec(
     "Toy",
     build,
-    quick=Recipe(encoder="toy", steps=400, rate=0.02, critic_rate=0.01, critic_width=32, strength=10),
+    quick=Recipe(encoder="toy", steps=240, batch=96, rate=0.06, critic_rate=0.015, critic_width=16, mode_weight=1.5, strength=20),
     paper=Recipe.paper("toy-paper", batch=64, mode_weight=0.5, critic_steps=2, critic_rate=7e-4),
     modes=3,
     kind="points",

@@ -1,13 +1,14 @@
 """The encoder table. An encoder is an ordinary `nn.Module` from inputs to a (rows, width) representation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from sdhc.networks.mlp import mlp
+from sdhc.networks.mlp import halve, mlp
 from sdhc.networks.resnet import ResNet18
 from sdhc.networks.signals import activity_encoder, vibration_encoder
 from sdhc.registry import Registry
@@ -20,18 +21,21 @@ class Encoder:
     width: int
     standardise: bool = False
     """Whether each input is first centred and scaled by the training rows' statistics."""
+    reduce: Callable[[Tensor], Tensor] | None = None
+    """A fixed first step, taken once for each batch however many encoders read it."""
 
 
-def _mlp(width: int, standardise: bool, **options: object) -> Encoder:
-    return Encoder(partial(mlp, width=width, **options), width, standardise)  # type: ignore[arg-type]
+def _mlp(width: int, standardise: bool, **options: Any) -> Encoder:
+    return Encoder(partial(mlp, width=width, **options), width, standardise)
 
 
 ENCODERS = Registry[Encoder](
     "encoder",
     {
-        "toy": _mlp(16, True, activation=nn.Tanh, first_gain=1.75),
+        "toy": _mlp(16, True, activation=nn.Tanh, first_gain=2.0),
         "toy-paper": _mlp(16, False),
         "mlp": _mlp(128, False, batch_norm=True),
+        "mlp-pooled": replace(_mlp(128, False, batch_norm=True), reduce=halve),
         "table": _mlp(64, True),
         "activity-cnn": Encoder(lambda shape: activity_encoder(shape[0]), 128),
         "vibration-cnn": Encoder(lambda shape: vibration_encoder(shape[0]), 128),

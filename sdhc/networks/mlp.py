@@ -3,7 +3,13 @@
 from collections.abc import Callable
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+
+
+def halve(images: Tensor) -> Tensor:
+    """Sum each 2 x 2 square of pixels, which leaves the first layer a quarter of its work. Faster than `avg_pool2d`."""
+    rows = images[..., ::2, :] + images[..., 1::2, :]
+    return rows[..., ::2] + rows[..., 1::2]
 
 
 def mlp(

@@ -29,9 +29,10 @@ class Model(nn.Module):
         self.encoders, self.heads = nn.ModuleList(), nn.ModuleList()
         self.register_buffer("centre", torch.zeros(shape))
         self.register_buffer("scale", torch.ones(shape))
+        self.prepared_shape = self.prepare(self.centre[None]).shape[1:]
         for attribute, count in enumerate(values):
             with seeded(seed, f"weights {attribute}"):
-                self.encoders.append(self.spec.build(shape))
+                self.encoders.append(self.spec.build(self.prepared_shape))
                 self.heads.append(nn.Linear(self.spec.width, count))
 
     @classmethod
@@ -61,11 +62,13 @@ class Model(nn.Module):
             self.centre.copy_(x.mean(0))
             self.scale.copy_(spread.where(spread > 1e-6, 1))
 
-    def standardise(self, x: Tensor) -> Tensor:
-        return (x - self.centre) / self.scale if self.spec.standardise else x
+    def prepare(self, x: Tensor) -> Tensor:
+        """The fixed steps before the encoders."""
+        x = (x - self.centre) / self.scale if self.spec.standardise else x
+        return self.spec.reduce(x) if self.spec.reduce else x
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.heads[0](self.encoders[0](self.standardise(x)))
+        return self.heads[0](self.encoders[0](self.prepare(x)))
 
     def encode(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
         """An attribute's representation (z_i), on the CPU."""
@@ -81,4 +84,4 @@ class Model(nn.Module):
     def _apply_to(self, x: Tensor | Rows, module: nn.Module) -> Tensor:
         module.eval()
         rows = x if isinstance(x, Rows) else Rows(x, torch.empty(len(x), 0))
-        return torch.cat([module(self.standardise(part.to(self.centre))).cpu() for part in rows.chunks()])
+        return torch.cat([module(self.prepare(part.to(self.centre))).cpu() for part in rows.chunks()])

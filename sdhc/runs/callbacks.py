@@ -48,7 +48,7 @@ class EarlyStopping:
 
 
 def recluster(job: Job) -> None:
-    """SD-HC-J: k-means on the model's own representation, started from the current modes so that they keep their names."""
+    """SD-HC-J: k-means on the model's own representation, started from the current modes to keep their order."""
     for k, attribute in enumerate(job.attributes):
         if attribute.multimodal and not job.diverged:
             z, modes = job.model.encode(job.rows, k).numpy(), job.modes[:, k].numpy()

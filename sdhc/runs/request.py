@@ -36,7 +36,7 @@ class Request(Frozen):
     discovery: str = DEFAULT_DISCOVERY
     source: str | None = None
     schedule: Schedule = "quick"
-    options: dict[str, Option] = {}
+    options: dict[str, Option] = Field({})
     """Changes to the `Recipe`, such as `mode_weight`, and the data set's own options."""
 
     @field_validator("methods", "seeds", "folds", mode="before")

@@ -8,12 +8,18 @@ from torch.optim.adam import adam
 
 
 class Adam:
-    def __init__(self, parameters: Iterable[Tensor], rate: float, weight_decay: float = 0.0) -> None:
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        rate: float,
+        betas: tuple[float, float] = (0.9, 0.999),
+        weight_decay: float = 0.0,
+    ) -> None:
         self.parameters: list[Tensor] = [parameter for parameter in parameters if parameter.requires_grad]
         self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [torch.zeros((), device=parameter.device) for parameter in self.parameters]
-        self.full_rate, self.weight_decay = rate, weight_decay
+        self.full_rate, self.betas, self.weight_decay = rate, betas, weight_decay
         # A tensor, so that a captured CUDA graph sees it change.
         self.rate = torch.tensor(rate, device=self.parameters[0].device if self.parameters else None)
 
@@ -31,8 +37,8 @@ class Adam:
             capturable=self.rate.is_cuda,
             decoupled_weight_decay=True,
             amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
+            beta1=self.betas[0],
+            beta2=self.betas[1],
             lr=self.rate,
             weight_decay=self.weight_decay,
             eps=1e-8,

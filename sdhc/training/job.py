@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-import torch
 from torch import Tensor
 
 from sdhc.config import Recipe
@@ -11,7 +10,6 @@ from sdhc.data.dataset import Attribute, Rows
 from sdhc.methods.method import Stage
 from sdhc.methods.objective import Objective
 from sdhc.networks.model import Model
-from sdhc.randomness import stream
 
 
 @dataclass(eq=False)
@@ -49,42 +47,3 @@ class Job:
     @property
     def diverged(self) -> bool:
         return not all(parameter.isfinite().all() for parameter in self.model.parameters())
-
-
-class Feed:
-    """A job's batches, drawn from its own streams a block of steps at a time."""
-
-    def __init__(self, job: Job, rows: Rows) -> None:
-        self.job, self.rows = job, rows
-        self.order, self.noise = stream(job.seed, "batches"), stream(job.seed, "reads")
-        self.queue = torch.empty(0, dtype=torch.long)
-        self.chances = job.stage.weigh(job.rows.labels, job.modes).cumsum(0) if job.stage.weigh else None
-        self.alter = job.stage.alter(rows, job.modes, job.seed) if job.stage.alter else None
-
-    def next(self, steps: int) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Each encoder's inputs (steps, rows, ...), and the values and modes (attributes, steps, rows)."""
-        job, batch, views = self.job, self.job.recipe.batch, self.job.stage.views
-        drawn = self._draw(steps * -(-batch // views)).view(steps, -1).repeat(1, views)[:, :batch]
-        index = drawn.to(self.rows.labels.device)
-        x = self.rows.read(index.flatten(), self.noise).unflatten(0, index.shape)
-        encoders = range(len(job.model.encoders))
-        if self.alter is None:
-            inputs = [job.model.standardise(x)] * len(encoders)
-        else:
-            inputs = [job.model.standardise(self.alter(x, index, k)) for k in encoders]
-        return inputs, _lookup(self.rows.labels, index), _lookup(job.modes, drawn).to(index.device)
-
-    def _draw(self, count: int) -> Tensor:
-        if self.chances is not None:
-            draws = torch.rand(count, generator=self.order, dtype=torch.double) * self.chances[-1]
-            return torch.searchsorted(self.chances, draws)
-        epochs = -((len(self.queue) - count) // len(self.rows))
-        if epochs > 0:
-            fresh = [torch.randperm(len(self.rows), generator=self.order) for _ in range(epochs)]
-            self.queue = torch.cat([self.queue, *fresh])
-        drawn, self.queue = self.queue[:count], self.queue[count:]
-        return drawn
-
-
-def _lookup(table: Tensor, index: Tensor) -> Tensor:
-    return table.index_select(0, index.flatten()).T.unflatten(1, index.shape)

@@ -6,19 +6,16 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import nullcontext
 
 import torch
-from torch import Tensor
 
 from sdhc.methods.custom import CustomPenalty
-from sdhc.methods.objective import Block
 from sdhc.networks.stacked import stackable
 from sdhc.randomness import seeded
 from sdhc.training import devices
-from sdhc.training.job import Feed, Job
-from sdhc.training.stack import Plans, Stack
+from sdhc.training.feed import feed
+from sdhc.training.job import Job
+from sdhc.training.stack import Stack
 
 REPORTS = 20
-BLOCK_FLOATS = 2**19
-MOST_BLOCK_STEPS = 50
 
 
 def train(jobs: Sequence[Job], device: torch.device, report: Callable[[], None] = lambda: None) -> None:
@@ -37,7 +34,7 @@ def _floats(job: Job) -> int:
     """Roughly how many weights and activations a step of this job touches."""
     recipe, model = job.recipe, job.model
     weights = sum(parameter.numel() for parameter in model.parameters())
-    rows = len(model.encoders) * (model.centre.numel() + 8 * model.spec.width)
+    rows = len(model.encoders) * (model.prepared_shape.numel() + 8 * model.spec.width)
     return 4 * weights + recipe.batch * (rows + 8 * recipe.critic_width * job.stage.constrained)
 
 
@@ -58,9 +55,9 @@ def _stacks(jobs: Sequence[Job], capacity: int) -> Iterator[list[Job]]:
 def _train_or_split(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
     initial = [job.model.weights() for job in jobs] if device.type == "cuda" else []
     try:
-        with devices.tuned(device, sum(map(_floats, jobs))), torch.enable_grad():
-            with seeded(jobs[0].seed, "dropout") if _ordinary(jobs[0]) else nullcontext():
-                return _train_stack(jobs, device, report)
+        draws = seeded(jobs[0].seed, "dropout") if _ordinary(jobs[0]) else nullcontext()
+        with devices.tuned(device, sum(map(_floats, jobs))), torch.enable_grad(), draws:
+            return _train_stack(jobs, device, report)
     except torch.OutOfMemoryError:
         if len(jobs) == 1 or jobs[0].step > 0:
             raise
@@ -73,7 +70,7 @@ def _train_or_split(jobs: list[Job], device: torch.device, report: Callable[[], 
 def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
     stack, steps = Stack(jobs, device), jobs[0].steps
     step = devices.Graphed(stack.step) if devices.graphs_wanted(device) and not _ordinary(jobs[0]) else stack.step
-    batches, done = _batches(jobs, stack, device), 0
+    batches, done = feed(jobs, stack, device), 0
     for until in sorted({-(-steps * at // REPORTS) for at in range(1, REPORTS + 1)}):
         started = time.perf_counter()
         stack.encoders.train(not stack.refit)
@@ -91,27 +88,6 @@ def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], Non
     for objective in stack.objectives:
         for at, unit in enumerate(objective.units):
             jobs[unit.member.index].objectives.append((objective, at))
-
-
-def _batches(jobs: list[Job], stack: Stack, device: torch.device) -> Iterator[tuple[Tensor, Plans]]:
-    resident = {id(job.rows): job.rows for job in jobs}
-    resident = {key: rows.to(device) for key, rows in resident.items()}
-    feeds = [Feed(job, resident[id(job.rows)]) for job in jobs]
-    # The size of a block must not depend on the stack, or a run's draws would.
-    size = min(max(BLOCK_FLOATS // (stack.recipe.batch * jobs[0].model.centre.numel()), 1), MOST_BLOCK_STEPS)
-    while True:
-        inputs, values, modes = zip(*(feed.next(size) for feed in feeds), strict=True)
-        each = [one for job in inputs for one in job]
-        x = torch.stack(each, 1) if any(one is not each[0] for one in each) else _broadcast(each[0], len(each))
-        plans = [
-            [part.unbind() for part in plan] for plan in stack.plan(Block(torch.stack(values), torch.stack(modes)))
-        ]
-        for at, batch in enumerate(x):
-            yield batch, [[part[at] for part in plan] for plan in plans]
-
-
-def _broadcast(x: Tensor, encoders: int) -> Tensor:
-    return x.unsqueeze(1).expand(-1, encoders, *x.shape[1:])
 
 
 def _record(jobs: list[Job], stack: Stack, steps: int) -> None:

@@ -13,6 +13,10 @@ from sdhc.training.adam import Adam, parameters
 from sdhc.training.job import Job
 
 Plans = Sequence[Sequence[Tensor]]
+PAPER_BETAS = (0.9, 0.999)
+QUICK_BETAS = (0.8, 0.99)
+QUICK_CRITIC_BETAS = (0.0, 0.99)
+"""A critic with momentum lags the encoders that it chases, and the two spiral outwards on one seed in three."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,10 @@ class Stack:
         critics = [at for at in everything if self.objectives[at].role == "adversary"]
         constraints = [at for at in everything if self.objectives[at].role != "supervised"]
         trained = [self.heads, *(one for one in self.objectives if one.role != "adversary")]
-        main = Adam(parameters(trained if self.refit else [self.encoders, *trained]), recipe.rate, recipe.weight_decay)
-        critic = Adam(parameters(self.objectives[at] for at in critics), recipe.critic_rate)
+        betas, critic_betas = (PAPER_BETAS, PAPER_BETAS) if recipe.alternate else (QUICK_BETAS, QUICK_CRITIC_BETAS)
+        moved = parameters(trained if self.refit else [self.encoders, *trained])
+        main = Adam(moved, recipe.rate, betas, recipe.weight_decay)
+        critic = Adam(parameters(self.objectives[at] for at in critics), recipe.critic_rate, critic_betas)
         if not (recipe.alternate and constraints):
             return [Phase(everything, [main, critic] if critic.parameters else [main], frozen=self.refit)]
         # Algorithm 1, lines 12-20.
@@ -104,7 +110,7 @@ def _objectives(jobs: Sequence[Job], device: torch.device) -> list[Objective]:
     first = 0
     for index, job in enumerate(jobs):
         slots = tuple(range(first, first := first + len(job.model.encoders)))
-        network = job.model.centre.shape, job.model.spec.width, device
+        network = job.model.prepared_shape, job.model.spec.width, device
         member = Member(index, slots, job.attributes, job.counts, job.recipe, job.seed, *network)
         for term in job.stage.terms:
             for unit in term.objective.units_of(member, **term.options):
