@@ -11,4 +11,7 @@ class Page:
     """The names that it keeps in the URL, beside the shared ones."""
 
 
-PAGES = (Page("Compare", "views/compare.py"),)
+PAGES = (
+    Page("Compare", "views/compare.py"),
+    Page("Paper", "views/paper.py", settings=("entry",)),
+)

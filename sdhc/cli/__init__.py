@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sdhc.cli import app, compare, listing
+from sdhc.cli import app, audit, compare, listing, predict, reproduce, sweep, tune
 from sdhc.errors import InputError
 
 cli = typer.Typer(
@@ -15,6 +15,11 @@ cli = typer.Typer(
 )
 cli.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(app.app)
 cli.command("compare")(compare.compare)
+cli.command("audit")(audit.audit)
+cli.command("predict")(predict.predict)
+cli.command("sweep")(sweep.sweep)
+cli.command("tune")(tune.tune)
+cli.command("reproduce")(reproduce.reproduce)
 cli.command("list")(listing.listing)
 
 

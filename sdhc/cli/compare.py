@@ -27,7 +27,7 @@ def compare(
     table: Annotated[str | None, Option(help="p(nuisance | mode), a row a mode: 0.9,0.1/0.2,0.8/...")] = None,
     methods: options.Methods = None,
     seeds: options.Seeds = None,
-    folds: Annotated[str | None, Option(help="Leave-one-group-out folds, such as 0,1. Default: all.")] = None,
+    folds: options.Folds = None,
     modes: options.Modes = None,
     mode_labels: options.ModeLabels = None,
     discovery: options.Discovery = None,

@@ -12,6 +12,7 @@ Sigma = Annotated[float | None, Option(help="Noise level (σ).")]
 CorH = Annotated[float | None, Option(help="Hidden correlation in nats. Default: the paper's headline setting.")]
 Methods = Annotated[str | None, Option(help="Such as base,sd-hc; `sdhc list` names them.")]
 Seeds = Annotated[str | None, Option(help="Such as 0,1,2.")]
+Folds = Annotated[str | None, Option(help="Leave-one-group-out folds, such as 0,1. Default: all.")]
 Modes = Annotated[str | None, Option(help="Modes under each target value: 1 to 10, or auto.")]
 ModeLabels = Annotated[float | None, Option(help="The share of true mode labels to reveal (τ), 0 to 1.")]
 Discovery = Annotated[str | None, Option(help="How to find modes. The paper's is base; ours is the default.")]
@@ -21,8 +22,14 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change the recipe, such as mode_weight=1.")
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Workers = Annotated[int | None, Option(help="Local processes. Default: one a core, or one for a GPU.")]
+Scheduler = Annotated[str | None, Option(help="A Dask scheduler's address, in place of local processes.")]
+Stack = Annotated[int | None, Option(help="The most runs that one worker trains at once.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Train anew, and store nothing.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook that has several.")]
+Decimal = Annotated[str | None, Option(help="The decimal mark, . or , where the file leaves it in doubt.")]
+Force = Annotated[bool, Option("--force", help="Replace files that are already there.")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", help="A Python file that adds methods or data sets.")]
 
 
@@ -32,6 +39,13 @@ def pairs(settings: list[str] | None) -> dict[str, str]:
         raise InputError(f"Expected NAME=VALUE, not {bad[0]!r}.")
     parts = (setting.partition("=") for setting in settings or ())
     return {name.strip().replace("-", "_"): value for name, _, value in parts}
+
+
+def unused(path: Path, force: bool) -> Path:
+    """A path to write to, checked before the work starts."""
+    if path.exists() and not force:
+        raise InputError(f"{path} is already there. Choose another --out, or add --force to replace it.")
+    return path
 
 
 def given(**flags: object) -> dict[str, object]:

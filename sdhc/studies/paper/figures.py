@@ -21,7 +21,7 @@ def _lines(data: str) -> tuple[Arm, ...]:
 
 
 def _noise(data: str) -> Axis:
-    return Axis("sigma", "Noise", "σ", NOISE[data])
+    return Axis("sigma", "noise level", "σ", NOISE[data])
 
 
 def noise(data: str) -> Entry:
@@ -63,7 +63,7 @@ def correlation(data: str) -> Entry:
             versus(SD_HC, (BASE, A_CMI), "test3", x=strong),
         ),
     )
-    axis = Axis("cor_h", "Hidden correlation", "cor_h", values)
+    axis = Axis("cor_h", "hidden correlation", "cor_h", values)
     return _figure(
         "figure-5", data, "Noise and hidden correlation", _lines(data), TESTS, claims, axis=axis, part="correlation"
     )
@@ -109,7 +109,7 @@ def supervision(data: str) -> Entry:
         Claim("2% of the labels raise the ARI.", "above", along(SD_HC, "ari", 0.02, 0.0)),
         Claim("2% of the labels raise test 3.", "above", along(SD_HC, "test3", 0.02, 0.0)),
     )
-    axis = Axis("mode_labels", "Share of true mode labels", "τ", (0.0, 0.02, 0.1))
+    axis = Axis("mode_labels", "share of true mode labels", "τ", (0.0, 0.02, 0.1))
     note = "BASE and SD-HC-T take no share of labels, so their lines are flat."
     rows = (BASE, SD_HC, SD_HC_T, PLUS)
     return _figure("figure-10", data, "A few mode labels", rows, ("ari", "test3"), claims, axis=axis, note=note)
@@ -120,7 +120,7 @@ def mode_count(data: str, true: int) -> Entry:
         Claim("One mode does worse than the true count.", "below", along(SD_HC, "test3", 1, true)),
         Claim("A mode or two too many changes little.", "near", along(SD_HC, "test3", true, true + 1, true + 2), 0.02),
     )
-    axis = Axis("modes", "Modes under each target value", "N_m", tuple(range(1, true + 3)))
+    axis = Axis("modes", "number of modes under each target value", "N_m", tuple(range(1, true + 3)))
     note = f"The true count is {true}."
     return _figure(
         "figure-11",
@@ -137,5 +137,5 @@ def mode_count(data: str, true: int) -> Entry:
 
 def mode_weight(data: str) -> Entry:
     claims = (Claim("A small weight does better than a large one.", "above", along(SD_HC, "test3", 0.1, 10.0)),)
-    axis = Axis("mode_weight", "Weight of mode prediction", "w_m", (0.1, 1.0, 10.0))
+    axis = Axis("mode_weight", "weight of the mode-prediction loss", "w_m", (0.1, 1.0, 10.0))
     return _figure("figure-11", data, "Sensitivity", (BASE, SD_HC), ("test3",), claims, axis=axis, part="mode weight")

@@ -23,7 +23,7 @@ class Finding(NamedTuple):
     ours: bool
     verdict: Verdict
     paper: str
-    """The paper's numbers for the comparison shown; empty where it states only the trend."""
+    """The paper's numbers for the comparison shown, where it prints them."""
     here: str
 
 
@@ -42,15 +42,18 @@ def _finding(outcome: Outcome, claim: Claim) -> Finding:
     means, printed = [outcome.sample(one).mean() for one in pair], [outcome.printed(one)[0] for one in pair]
     if pair[1].published:
         paper = score.write(printed[1])
+    elif math.isnan(sum(printed)):
+        paper = "Not in it" if claim.ours else "A stated trend"
     else:
-        paper = "" if math.isnan(sum(printed)) else " against ".join(map(score.write, printed))
+        paper = " against ".join(map(score.write, printed))
     sides = (
         _wording(outcome, *ordered).format(score.write(mean))
         for ordered, mean in zip((pair, pair[::-1]), means, strict=True)
     )
     varied = len({first.score for first, _ in claim.pairs}) > 1
     here = f"{score.heading}: " * varied + f"{' against '.join(sides)} ({test})"
-    return Finding(claim.text, claim.ours, verdict, paper, "No score to compare" if math.isnan(sum(means)) else here)
+    here = "No score to compare" if math.isnan(sum(means)) else here
+    return Finding("Ours: " * claim.ours + claim.text, claim.ours, verdict, paper, here)
 
 
 def _judge(outcome: Outcome, claim: Claim, first: Point, second: Point) -> tuple[Verdict, float, float]:

@@ -1,0 +1,85 @@
+"""Paper: each claim beside what we measured, from the shipped results."""
+
+import pandas as pd
+import streamlit as st
+
+from sdhc.plots.paper import figure
+from sdhc.reports import reproduction, results
+from sdhc.studies.paper.outcome import Outcome
+from sdhc.studies.paper.reproducing import Reproduction, shipped
+from sdhc.studies.paper.verdicts import RULE, Finding, findings
+from sdhc_ui import exports, links
+
+OVERVIEW = "overview"
+
+
+@st.cache_resource(show_spinner=False)
+def measured() -> Reproduction:
+    return shipped()
+
+
+def badge(finding: Finding) -> str:
+    return f":{results.COLOURS[finding.verdict]}-badge[{finding.verdict}]"
+
+
+def cell(one: results.Cell) -> str:
+    here = one.here.replace("*", r"\*").replace(" ± ", "\u00a0±\u00a0")
+    return f"{here} :gray[({one.paper})]" if one.paper else here
+
+
+def claims(found: list[tuple[str, Finding]]) -> None:
+    rows = [(badge(one), f"{where}{one.claim}", f":gray[{one.paper}]", one.here) for where, one in found]
+    st.table(
+        pd.DataFrame(rows, columns=["Verdict", "Claim", "In the paper", "Measured here"]),
+        border="horizontal",
+        hide_index=True,
+    )
+
+
+def show(outcome: Outcome) -> None:
+    entry, drawn = outcome.entry, figure(outcome)
+    st.subheader(outcome.title, anchor=False)
+    st.caption(outcome.caption)
+    if drawn is not None:
+        exports.chart(entry.slug, drawn, f"{results.reading(outcome)} {entry.note}".strip())
+    if entry.axis is None:
+        table = results.table(outcome)
+        rows = table.written(cell, f":gray[*{results.ADDED}*]")
+        st.table(pd.DataFrame(rows, columns=table.headings), border="horizontal", hide_index=True)
+        st.caption(f"{table.key} {entry.note * (drawn is None)}")
+    if entry.claims:
+        claims([("", one) for one in findings(outcome)])
+    flags = f"--data {entry.data} --schedule {outcome.schedule}"
+    source = f" --source {entry.data}=FOLDER" * ("digest" in outcome.setting)
+    exports.menu(entry.slug, drawn, outcome.summary, f"sdhc reproduce {entry.name} {flags}{source}")
+
+
+def overview(everything: Reproduction) -> None:
+    for whose, counts in reproduction.tallies(everything).items():
+        badges = (f":{results.COLOURS[verdict]}-badge[{verdict}: {count}]" for verdict, count in counts.items())
+        st.markdown(" ".join([f"**{whose}**", *badges]))
+    st.caption(RULE)
+    for heading, outcomes in everything.sections().items():
+        if found := [(f":gray[{outcome.title}.] ", one) for outcome in outcomes for one in findings(outcome)]:
+            st.subheader(heading, anchor=False)
+            claims(found)
+    if everything.missing:
+        st.caption(f"Not measured: {reproduction.lacking(everything)}.")
+
+
+st.title("Paper")
+st.write(
+    "Each claim of the paper beside what we measured. The paper's rows use its own mode discovery, and anything we "
+    "added is set apart. Accuracies are in percent."
+)
+everything = measured()
+headings = {outcome.entry.name: outcome.entry.heading for outcome in everything.outcomes}
+with st.sidebar:
+    chosen = links.choice(st.radio, "entry", "Show", {OVERVIEW: "Every claim", **headings}, OVERVIEW)
+    st.download_button("Whole report (HTML)", lambda: reproduction.html(everything), "report.html", on_click="ignore")
+if chosen == OVERVIEW:
+    overview(everything)
+else:
+    st.header(headings[chosen], anchor=False)
+    for outcome in everything.sections()[headings[chosen]]:
+        show(outcome)

@@ -1,0 +1,17 @@
+"""Rewrite the tables of docs/results.md from the shipped results."""
+
+from pathlib import Path
+
+from sdhc.reports.reproduction import markdown
+from sdhc.studies.paper.reproducing import shipped
+
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+MARK = "<!-- The rest of this page is written by benchmarks/results_page.py. -->"
+
+
+def page() -> str:
+    return f"{PAGE.read_text('utf-8').partition(MARK)[0]}{MARK}\n\n{markdown(shipped())}"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8", newline="\n")

@@ -1,0 +1,55 @@
+"""`sdhc reproduce`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sdhc.cli import options
+from sdhc.cli.display import progress_bar
+from sdhc.errors import InputError
+
+
+def reproduce(
+    names: Annotated[list[str] | None, Argument(help="Such as table-1, figure-5 or ours. Default: all.")] = None,
+    data: Annotated[str | None, Option(help="Only these data sets, such as toy,cmnist. Default: all at hand.")] = None,
+    sources: Annotated[
+        list[str] | None,
+        Option("--source", metavar="DATA=FOLDER", help="A data set's official files, or DATA=download. Repeat it."),
+    ] = None,
+    seeds: options.Seeds = None,
+    schedule: options.Schedule = None,
+    out: Annotated[Path, Option(help="The folder for the report, the CSV and the LaTeX.")] = Path("sdhc-report"),
+    shipped: Annotated[bool, Option("--shipped", help="Train nothing, and report the results that ship.")] = False,
+    ship: Annotated[bool, Option("--ship", help="Also replace the results that ship, which the app shows.")] = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    device: options.Device = "auto",
+    no_cache: options.NoCache = False,
+) -> None:
+    """Run the paper's tables and figures, and say which of its claims hold. After a kill, the same command goes on."""
+    from sdhc.reports import reproduction
+    from sdhc.studies.paper import reproducing
+
+    folders = dict(source.partition("=")[::2] for source in sources or ())
+    if not all(folders.values()):
+        raise InputError("Name the data set with each source, as in --source cmnist=FOLDER.")
+    chosen = options.given(sources=folders or None, seeds=seeds, schedule=schedule)
+    if shipped and chosen:
+        raise InputError(f"The shipped results have their own {min(chosen)}. Leave that out, or leave out --shipped.")
+    if shipped:
+        result = reproducing.shipped(names, data)
+    else:
+        chosen |= {"workers": workers, "scheduler": scheduler, "device": device, "cache": not no_cache}
+        with progress_bar() as report:
+            result = reproducing.reproduce(names, data=data, on_progress=report, **chosen)
+    if not result.outcomes:
+        raise InputError(f"No results ship for {reproduction.lacking(result)}. Leave out --shipped to train them.")
+    path = reproduction.write(result, out)
+    for outcome in result.outcomes if ship else ():
+        outcome.save()
+    print(result, reproduction.counted(result), sep="\n", file=sys.stderr)
+    if result.missing:
+        print(f"Not measured: {reproduction.lacking(result)}. Give a --source for each.", file=sys.stderr)
+    print(path)

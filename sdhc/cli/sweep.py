@@ -1,0 +1,62 @@
+"""`sdhc sweep`."""
+
+import hashlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sdhc.cli import options
+from sdhc.cli.display import progress_bar
+from sdhc.errors import InputError
+from sdhc.paths import write_atomically
+
+
+def sweep(
+    vary: Annotated[
+        list[str] | None, Option(metavar="NAME=A,B", help="A setting and its values, such as sigma=0.1,0.3. Repeat it.")
+    ] = None,
+    data: Annotated[str | None, Option(help="A data set; `sdhc list` names them. Default: toy.")] = None,
+    sigma: options.Sigma = None,
+    cor_h: options.CorH = None,
+    methods: options.Methods = None,
+    seeds: options.Seeds = None,
+    folds: options.Folds = None,
+    modes: options.Modes = None,
+    mode_labels: options.ModeLabels = None,
+    discovery: options.Discovery = None,
+    source: options.Source = None,
+    schedule: options.Schedule = None,
+    settings: options.Settings = None,
+    disentanglement: Annotated[bool, Option("--disentanglement", help="Add MI and DCI-I.")] = False,
+    out: Annotated[Path | None, Option(help="The CSV to write. Default: a name made from its content.")] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    stack: options.Stack = None,
+    device: options.Device = "auto",
+    no_cache: options.NoCache = False,
+    plugins: options.Plugins = None,
+) -> None:
+    """Train over a grid of settings, and write one row a run. After a kill, the same command goes on."""
+    from sdhc.registry import load_plugins
+    from sdhc.reports.sheets import to_csv
+    from sdhc.studies import sweeping
+
+    load_plugins(*plugins or ())
+    grid = {name: [value.strip() for value in values.split(",")] for name, values in options.pairs(vary).items()}
+    if len(grid) < len(vary or ()):
+        raise InputError("A setting is varied twice. Give all its values at once, as in --vary sigma=0.1,0.3.")
+    chosen = options.given(data=data, sigma=sigma, cor_h=cor_h, source=source, folds=folds, schedule=schedule)
+    chosen |= options.given(methods=methods, seeds=seeds, modes=modes, mode_labels=mode_labels, discovery=discovery)
+    chosen |= {"workers": workers, "scheduler": scheduler, "stack": stack, "device": device, "cache": not no_cache}
+    with progress_bar() as report:
+        frame = sweeping.sweep(
+            grid, disentanglement=disentanglement, on_progress=report, options=options.pairs(settings), **chosen
+        )
+    content = to_csv(frame)
+    out = out or Path(f"sweep-{hashlib.sha256(content).hexdigest()[:8]}.csv")
+    write_atomically(out, content)
+    failures = f" {frame['failure'].count():,} diverged; see the column failure." if "failure" in frame else ""
+    print(f"Wrote {len(frame):,} runs.{failures}", file=sys.stderr)
+    print(out)

@@ -1,0 +1,51 @@
+"""`sdhc tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sdhc.cli import options
+from sdhc.cli.display import progress_bar
+from sdhc.paths import write_atomically
+
+
+def tune(
+    data: options.Data = "toy",
+    sigma: options.Sigma = None,
+    cor_h: options.CorH = None,
+    methods: options.Methods = None,
+    seeds: options.Seeds = None,
+    folds: options.Folds = None,
+    modes: options.Modes = None,
+    discovery: options.Discovery = None,
+    source: options.Source = None,
+    schedule: options.Schedule = None,
+    settings: options.Settings = None,
+    trials: Annotated[int | None, Option(help="For each method, the default recipe first. Default: 30.")] = None,
+    criterion: Annotated[str | None, Option(help="Validation accuracy: balanced (the default) or plain.")] = None,
+    search_seed: Annotated[int | None, Option(help="For the search's own draws.")] = None,
+    out: Annotated[Path | None, Option(help="A CSV to write every trial to.")] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    device: options.Device = "auto",
+    no_cache: options.NoCache = False,
+    plugins: options.Plugins = None,
+) -> None:
+    """Search each method's hyperparameters on validation data, and print the command that runs its best."""
+    from sdhc.registry import load_plugins
+    from sdhc.reports.sheets import to_csv
+    from sdhc.studies import tuning
+
+    load_plugins(*plugins or ())
+    chosen = options.given(sigma=sigma, cor_h=cor_h, source=source, folds=folds, schedule=schedule)
+    chosen |= options.given(methods=methods, seeds=seeds, modes=modes, discovery=discovery)
+    chosen |= options.given(trials=trials, criterion=criterion, search_seed=search_seed)
+    chosen |= {"workers": workers, "scheduler": scheduler, "device": device, "cache": not no_cache}
+    with progress_bar() as report:
+        result = tuning.tune(data, on_progress=report, options=options.pairs(settings), **chosen)
+    for method, best in result.best.items():
+        scores = 100 * result.trials.loc[result.trials["method"] == method, "validation"]
+        print(f"# {method}: validation {scores.iloc[0]:.1f} by default, {scores.max():.1f} at best\n{best.command()}")
+    if out is not None:
+        write_atomically(out, to_csv(result.trials))

@@ -1,0 +1,70 @@
+"""An outcome's table as text, laid out once for the report, the app, LaTeX and Markdown."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sdhc.evaluation.significance import LEVEL
+from sdhc.studies.paper.outcome import Outcome
+from sdhc.studies.paper.scores import SCORES
+from sdhc.studies.paper.verdicts import Verdict
+
+ADDED = "Not from the paper"
+COLOURS: dict[Verdict, str] = {"Holds": "green", "Unclear": "orange", "Fails": "red"}
+
+
+class Cell(NamedTuple):
+    here: str
+    paper: str = ""
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[Cell]]
+    """The paper's own."""
+    added: list[list[Cell]]
+    key: str
+    """How to read a cell."""
+
+    def written(self, write: Callable[[Cell], str], divider: str) -> list[list[str]]:
+        """Every row as text, with a line that sets ours apart."""
+        between = [[divider, *[""] * (len(self.headings) - 1)]] if self.added else []
+        rows, added = ([list(map(write, row)) for row in part] for part in (self.rows, self.added))
+        return [*rows, *between, *added]
+
+
+def table(outcome: Outcome) -> Table:
+    """A column for each score or, for a figure, for each value of its axis."""
+    entry, summary = outcome.entry, outcome.summary
+    headings, key = [SCORES[name].heading for name in entry.scores], ["Mean ± standard deviation."]
+    if entry.axis:
+        shown = "test3" if "test3" in entry.scores else entry.scores[0]
+        summary = summary[summary["score"] == shown]
+        headings = [f"{entry.axis.symbol} {x:g}" for x in entry.axis.values]
+        key = [f"{SCORES[shown].heading}, mean ± standard deviation."]
+    if summary["paper_mean"].count():
+        key.append("The paper's mean is in brackets.")
+    if entry.tested:
+        key.append(f"A star marks a difference from {entry.tested.label} at p < {LEVEL}.")
+    parts: dict[bool, list[list[Cell]]] = {False: [], True: []}
+    for arm in entry.arms:
+        cells = map(_cell, summary[summary["arm"] == arm.label].itertuples())
+        parts[arm.ours].append([Cell(arm.label), Cell(outcome.modes(arm)), *cells])
+    return Table(["Method", "Modes", *headings], parts[False], parts[True], " ".join(key))
+
+
+def _cell(row: Any) -> Cell:
+    mean, std, paper = (
+        "" if math.isnan(v) else SCORES[row.score].write(v) for v in (row.mean, row.std, row.paper_mean)
+    )
+    return Cell((" ± ".join(filter(None, (mean, std))) or "–") + "*" * (row.p < LEVEL), paper)
+
+
+def reading(outcome: Outcome) -> str:
+    """How to read an entry's figure, if it has one."""
+    axis = outcome.entry.axis
+    if axis is None:
+        return ""
+    return (
+        f"{axis.symbol} is the {axis.label}. Bars are one standard deviation, and dashed lines are not from the paper."
+    )
