@@ -24,7 +24,7 @@ def compare(
     data: options.Data = "toy",
     sigma: options.Sigma = None,
     cor_h: options.CorH = None,
-    table: Annotated[str | None, Option(help="p(nuisance | mode), a row a mode: 0.9,0.1/0.2,0.8/...")] = None,
+    table: options.Table = None,
     methods: options.Methods = None,
     seeds: options.Seeds = None,
     folds: options.Folds = None,

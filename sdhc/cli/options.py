@@ -10,6 +10,7 @@ from sdhc.errors import InputError
 Data = Annotated[str, Option(help="A data set; `sdhc list` names them.")]
 Sigma = Annotated[float | None, Option(help="Noise level (σ).")]
 CorH = Annotated[float | None, Option(help="Hidden correlation in nats. Default: the paper's headline setting.")]
+Table = Annotated[str | None, Option(help="p(nuisance | mode), a row a mode: 0.9,0.1/0.2,0.8/...")]
 Methods = Annotated[str | None, Option(help="Such as base,sd-hc; `sdhc list` names them.")]
 Seeds = Annotated[str | None, Option(help="Such as 0,1,2.")]
 Folds = Annotated[str | None, Option(help="Leave-one-group-out folds, such as 0,1. Default: all.")]

@@ -20,6 +20,7 @@ def sweep(
     data: Annotated[str | None, Option(help="A data set; `sdhc list` names them. Default: toy.")] = None,
     sigma: options.Sigma = None,
     cor_h: options.CorH = None,
+    table: options.Table = None,
     methods: options.Methods = None,
     seeds: options.Seeds = None,
     folds: options.Folds = None,
@@ -49,6 +50,7 @@ def sweep(
         raise InputError("A setting is varied twice. Give all its values at once, as in --vary sigma=0.1,0.3.")
     chosen = options.given(data=data, sigma=sigma, cor_h=cor_h, source=source, folds=folds, schedule=schedule)
     chosen |= options.given(methods=methods, seeds=seeds, modes=modes, mode_labels=mode_labels, discovery=discovery)
+    chosen |= options.given(table=table)
     chosen |= {"workers": workers, "scheduler": scheduler, "stack": stack, "device": device, "cache": not no_cache}
     with progress_bar() as report:
         frame = sweeping.sweep(

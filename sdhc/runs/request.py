@@ -68,7 +68,7 @@ class Request(Frozen):
 
     @property
     def chosen_methods(self) -> tuple[str, ...]:
-        return self.methods or tuple(name for name in DEFAULT_METHODS if _applies(name, self.spec))
+        return self.methods or tuple(name for name in DEFAULT_METHODS if applies(name, self.spec))
 
     def configs(self) -> list[RunConfig]:
         """One validated config for each method, seed and fold."""
@@ -115,7 +115,7 @@ class Request(Frozen):
         """One run's config. Data that is not in the table, such as a user's own, brings its `spec`."""
         spec = spec or self.spec
         method, recipe = METHODS[name], self._recipe(spec, name)
-        if not _applies(name, spec):
+        if not applies(name, spec):
             lacking = "true modes" if method.modes == "true" else "way to take the nuisance out"
             raise InputError(f"{method.label} cannot run on {spec.label}, which has no {lacking}. Leave it out.")
         used = [(DATASETS, data.name), (ENCODERS, recipe.encoder), (METHODS, name)]
@@ -168,6 +168,6 @@ def _has_true_modes(spec: DataSpec) -> bool:
     return any(attribute.modes for attribute in spec.attributes)
 
 
-def _applies(name: str, spec: DataSpec) -> bool:
+def applies(name: str, spec: DataSpec) -> bool:
     method = METHODS[name]
     return (method.modes != "true" or _has_true_modes(spec)) and (not method.blind or spec.correlation is not None)

@@ -3,7 +3,10 @@
 import contextlib
 import hashlib
 import os
-from dataclasses import dataclass
+import zipfile
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from sdhc.config import RunConfig
@@ -15,6 +18,8 @@ from sdhc.runs.run import Run
 
 CACHE_BYTES = 2**30
 CACHE_FILES = 5000
+SCORES = "scores.zip"
+"""The shipped runs that have no weights, in one file."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,19 @@ def find(config: RunConfig, weights: bool = False) -> Run | None:
         with contextlib.suppress(OSError):
             os.utime(cached().path(config))
         return run
-    run = shipped().find(config)
-    return run if run and (run.weights or not weights) else None
+    return shipped().find(config) or (None if weights else _shipped_scores(config))
+
+
+@cache
+def _archive(path: Path) -> dict[str, bytes]:
+    with contextlib.suppress(OSError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+    return {}
+
+
+def _shipped_scores(config: RunConfig) -> Run | None:
+    content = _archive(CHECKPOINTS / SCORES).get(shipped().path(config).name)
+    return replace(checkpoint.from_bytes(content), config=config) if content else None
 
 
 def remember(runs: list[Run]) -> None:
