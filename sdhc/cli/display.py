@@ -16,6 +16,11 @@ def console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
+def printable(text: str) -> str:
+    """Text from a file, without the control characters that a terminal would obey."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[["fitting.Progress"], None]]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()

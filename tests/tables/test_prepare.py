@@ -42,7 +42,7 @@ def test_identifiers_leaks_and_constants_are_set_aside_by_name(frame):
         jittered=good + rng.normal(0, 0.01, N),
         score=np.where(good, 1, -1) * rng.uniform(0, 1, N),
         place=frame["site"].str[0],
-        easy=good * 10 + rng.normal(size=N),
+        easy=(good * 10 + rng.normal(size=N)).round(1) // 0.25,
     )
     result = prepared(frame)
     assert [column.name for column in result.recipe.columns] == ["x", "colour", "easy"]

@@ -92,6 +92,7 @@ class Numbers:
     unreadable: np.ndarray  # true where a cell is neither a number nor a way of writing "missing"
     marks: frozenset[str]  # the decimal marks that some cell leaves no doubt about
     markers: frozenset[str] = frozenset()  # those of MAYBE_MISSING that occur
+    plain: bool = False  # whether any program would read every cell alike
 
     @property
     def doubtful(self) -> np.ndarray:
@@ -104,7 +105,7 @@ def read_numbers(column: pd.Series) -> Numbers:
     if column.head(100).str.fullmatch(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))").any():
         try:  # most columns are plain, and this is ten times faster
             plain = _floats(column.mask(column == ""))
-            return Numbers(plain, plain, np.zeros(len(column), bool), frozenset("."))
+            return Numbers(plain, plain, np.zeros(len(column), bool), frozenset("."), plain=True)
         except pa.ArrowInvalid:
             pass
     text = column.fillna("")

@@ -12,6 +12,9 @@ from sdhc.data.tables.limits import MAX_CLASSES, MAX_NUISANCE_VALUES, check_shap
 from sdhc.data.tables.table import listed
 from sdhc.errors import InputError
 
+MAX_UNBINNED = 12  # a nuisance of numbers or dates with more values than this is binned
+BINS = 3
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -46,14 +49,40 @@ class Examples:
     ) -> "Examples":
         """Examples from a feature matrix and one label of each kind for each of its rows."""
         x = np.asarray(x, dtype=float)
-        columns = [np.asarray(column) for column in (target, nuisance, range(len(x)) if groups is None else groups)]
-        if x.ndim != 2 or any(column.shape != x.shape[:1] for column in columns):
-            raise InputError("Expected a matrix of features, and one target and one nuisance for each of its rows.")
-        labels = [read_labels(pd.Series(column), missing=frozenset()) for column in columns]
-        if any((column.codes < 0).any() for column in labels):
-            raise InputError("Some labels are missing. Fill them in or leave those rows out.")
+        if x.ndim != 2:
+            raise InputError(f"Expected a matrix with one row of features for each example, not the shape {x.shape}.")
         names = tuple(feature_names or (f"feature {i + 1}" for i in range(x.shape[1])))
-        return cls(np.where(np.isfinite(x), x, np.nan), names, labels[0], labels[1], labels[2].codes)
+        return cls(
+            np.where(np.isfinite(x), x, np.nan),
+            names,
+            label_array("target", target, len(x)),
+            label_array("nuisance", nuisance, len(x)),
+            np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes,
+        )
+
+
+def label_array(role: str, values: ArrayLike, rows: int) -> Labels:
+    """One label for each row. A nuisance of many fractional numbers is binned; whole numbers are taken as codes."""
+    array = np.asarray(values)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"Expected one {role} for each of its rows ({rows:,}), not the shape {array.shape}.")
+    column = pd.Series(array.ravel())
+    labels = read_labels(column, missing=frozenset())
+    if (labels.codes < 0).any():
+        raise InputError(f"The {role} is missing in {(labels.codes < 0).sum():,} rows. Fill it in or leave them out.")
+    if role == "nuisance" and array.dtype.kind == "f" and len(labels.names) > MAX_UNBINNED and (array % 1).any():
+        return bin_evenly(column, BINS)
+    return labels
+
+
+def bin_evenly(values: pd.Series, bins: int) -> Labels:
+    """Numbers or dates in bins of about as many rows each."""
+    # Ranks, because the quantiles of a column that is mostly one value all coincide.
+    ranks = values.rank(pct=True).to_numpy() - 0.5 / max(values.count(), 1)
+    codes = pd.factorize(np.floor(ranks * bins), sort=True)[0]
+    ends = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max"]).itertuples(index=False)
+    form = ".6g" if pd.api.types.is_numeric_dtype(values) else "%Y-%m-%d %H:%M"
+    return Labels(codes, tuple(f"{low:{form}} to {high:{form}}".replace(" 00:00", "") for low, high in ends))
 
 
 def check_values(role: str, column: str, values: Sequence[str]) -> None:

@@ -8,14 +8,11 @@ import pandas as pd
 
 from sdhc.data.tables import screening, windows
 from sdhc.data.tables.cells import Labels, read_dates
-from sdhc.data.tables.examples import Examples, check_values
+from sdhc.data.tables.examples import BINS, MAX_UNBINNED, Examples, bin_evenly, check_values
 from sdhc.data.tables.limits import MAX_NUISANCE_VALUES
 from sdhc.data.tables.recipe import Column, Recipe, example_of_rows
 from sdhc.data.tables.table import Table, listed, split_names
 from sdhc.errors import InputError
-
-MAX_UNBINNED = 12  # a nuisance of numbers or dates with more values than this is binned
-BINS = 3
 
 
 @dataclass(frozen=True)
@@ -115,14 +112,9 @@ def _nuisance(table: Table, name: str, bins: int | None, notes: list[str]) -> La
     if bins == 0 or (not bins and (len(labels.names) <= MAX_UNBINNED or screening.named_as_identifier(name))):
         return labels
     values = pd.Series(table.numbers(name)) if kind == "number" else read_dates(table.cells[name], name)
-    # Ranks, because quantiles of a column that is mostly one value all coincide.
-    ranks = values.rank(pct=True).to_numpy() - 0.5 / max(values.count(), 1)
-    codes = pd.factorize(np.floor(ranks * (bins or BINS)), sort=True)[0]
-    ends = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max"])
-    form = ".6g" if kind == "number" else "%Y-%m-%d %H:%M"
-    names = tuple(f"{low:{form}} to {high:{form}}".replace(" 00:00", "") for low, high in ends.itertuples(index=False))
-    notes.append(f"'{name}' was cut into {len(names)} bins: {listed(names)}. With --bins 0 its values stay apart.")
-    return Labels(codes, names)
+    labels = bin_evenly(values, bins or BINS)
+    notes.append(f"'{name}' was cut into the bins {listed(labels.names)}. With --bins 0 its values stay apart.")
+    return labels
 
 
 def _set_aside(
@@ -132,12 +124,12 @@ def _set_aside(
     reasons = {}
     for name in names:
         if name in ignored:
-            reasons[name] = "was ignored on request"
+            reasons[name] = "ignored on request"
         elif name not in kept or (table.labels(name).codes[rows] < 0).all():
             reasons[name] = screening.reason_to_set_aside(table, name, rows, target, nuisance) or ""
     set_aside = {name: reason for name, reason in reasons.items() if reason}
     if len(set_aside) == len(names):
-        why = "".join(f"'{name}' {reason}. " for name, reason in list(set_aside.items())[:8])
+        why = "".join(f"Set aside '{name}' ({reason}). " for name, reason in list(set_aside.items())[:8])
         raise InputError(f"No column is left to predict from. {why}Add columns of features, or name some with --keep.")
     return set_aside
 

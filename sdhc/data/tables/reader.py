@@ -33,6 +33,17 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 _DAMAGE = (CalamineError, pa.ArrowException, zipfile.BadZipFile, zlib.error, csv.Error, OSError, EOFError, ValueError)
 
 
+def open_table(data: pd.DataFrame | Table | str | Path, sheet: str | None = None, decimal: str | None = None) -> Table:
+    """A table from a frame or a file."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pd.DataFrame):
+        return Table(data, decimal=decimal)
+    if isinstance(data, str | Path):
+        return read_table(data, sheet, decimal)
+    raise InputError(f"Expected a pandas DataFrame or the path of a file, not {type(data).__name__}.")
+
+
 def read_table(path: str | Path, sheet: str | None = None, decimal: str | None = None) -> Table:
     """Read a file.
 

@@ -53,9 +53,11 @@ class Column(BaseModel):
         labels = read_labels(table.cells[name])
         codes = {key(label): code for code, label in enumerate(labels.names)}
         known = {key(label) for label in (*self.levels, self.usual or "")} | MAYBE_MISSING
-        if others := [label for label in labels.names if key(label) not in known]:
-            notes.append(f"In '{name}', these rare or new labels have no feature of their own: {listed(others, 5)}.")
         seen = labels.codes[spans]
+        if others := [
+            labels.names[code] for code in np.unique(seen[seen >= 0]) if key(labels.names[code]) not in known
+        ]:
+            notes.append(f"In '{name}', these rare or new labels have no feature of their own: {listed(others, 5)}.")
         return np.stack([(seen == codes.get(key(level), -2)).mean(axis=1) for level in self.levels], axis=1)
 
 

@@ -28,21 +28,22 @@ def reason_to_set_aside(table: Table, name: str, rows: np.ndarray, target: Label
     """Why a column is no feature, judged on `rows`, to which the two sets of labels belong."""
     kind = table.kinds[name]
     if kind == "date":
-        return "holds dates or times"
+        return "dates or times"
     values = table.numbers(name) if kind == "number" else table.labels(name).codes.astype(float)
     known = ~np.isnan(values[rows]) if kind == "number" else values[rows] >= 0
     distinct, codes = np.unique(values[rows][known], return_inverse=True)
     if not len(distinct):
-        return "is empty"
+        return "empty"
     if len(distinct) == 1 and (kind == "number" or known.all()):
-        return "has one value"
+        return "only one value"
     if len(distinct) > FEW:
         if kind == "number" and _numbers_rows(name, values[~np.isnan(values)]):
-            return "numbers, times or identifies the rows"
+            return "an identifier, a counter or a clock"
         if kind == "text" and (len(distinct) > known.sum() / 2 or named_as_identifier(name)):
-            return "is an identifier or free text"
+            return "an identifier or free text"
     if known.sum() >= max(FEW, len(rows) / 2):
-        repeats = len(distinct) <= known.sum() / 5
+        # Rounded measurements repeat too, but only a few numbers are codes.
+        repeats = len(distinct) <= min(known.sum() / 5, np.inf if kind == "text" else FEW + len(target.names))
         if (repeats and _determines(codes, target.codes[known])) or (
             kind == "number" and _encodes(distinct[codes], target.codes[known])
         ):

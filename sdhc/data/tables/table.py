@@ -1,7 +1,7 @@
 """A table whose columns have been told apart as numbers, dates and text."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -54,6 +54,7 @@ class Table:
         read = {name: cell.read_numbers(self._text(name)) for name in numeric if not _is_numeric(self.cells[name])}
         self._marks = frozenset().union(*(numbers.marks for numbers in read.values()))
         self._missing = cell.MISSING.union(*(numbers.markers - {"none"} for numbers in read.values()))
+        self._restyled = [name for name, numbers in read.items() if not numbers.plain]
         for name in numeric:
             self._numbers[name] = self._settle(name, read.pop(name, None))
 
@@ -102,6 +103,19 @@ class Table:
                 labels = self.labels(name)
                 rows.append((name, kind, (labels.codes < 0).sum(), len(labels.names)))
         return pd.DataFrame(rows, columns=["column", "read as", "missing", "distinct values"])
+
+    def export(self, added: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        """The cells, with further columns under names that are free. Numbers in other styles become plain."""
+        frame = self.cells.copy(deep=False)
+        for name in self._restyled:
+            values = self.numbers(name)
+            odd = ~np.isnan(values) & (pd.to_numeric(self._text(name), errors="coerce") != values).to_numpy()
+            frame[name] = frame[name].astype(object).mask(odd, values)
+        for name, column in added.items():
+            while name in frame:
+                name = f"sdhc {name}"
+            frame[name] = column
+        return frame
 
     def rows_named(self, rows: np.ndarray) -> str:
         """'3 rows (5, 9, 12)' for a mask of rows."""
@@ -152,14 +166,6 @@ class Table:
             f"In column '{name}', row {self.cells.index[row]}, '{text}' may have a decimal mark or a thousands "
             "separator. Name the decimal mark (--decimal . or --decimal ,)."
         )
-
-
-def as_table(data: "Table | pd.DataFrame") -> Table:
-    if isinstance(data, Table):
-        return data
-    if not isinstance(data, pd.DataFrame):
-        raise InputError(f"Expected a pandas DataFrame or a file, not {type(data).__name__}.")
-    return Table(data)
 
 
 def split_names(table: Table, names: str | Sequence[str]) -> list[str]:

@@ -1,0 +1,81 @@
+"""`sdhc audit`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from rich import box
+from rich.table import Table
+from typer import Argument, Option
+
+from sdhc.cli import options
+from sdhc.cli.display import console, printable, progress_bar
+
+if TYPE_CHECKING:
+    from sdhc.studies.audit import Audit
+
+MOST_MODES = 30
+
+
+def audit(
+    file: Annotated[Path, Argument(help="CSV, TSV, Excel, Parquet or NPZ.")],
+    target: Annotated[str, Option(help="The column of classes to predict.")],
+    nuisance: Annotated[str, Option(help="The column that predictions should not depend on.")],
+    ignore: Annotated[list[str] | None, Option(help="Columns to leave out, such as a,b.")] = None,
+    keep: Annotated[list[str] | None, Option(help="Columns to use although they would be set aside.")] = None,
+    recording: Annotated[str | None, Option(help="The recording or subject, which no split divides.")] = None,
+    window: Annotated[int | None, Option(help="Make one example of every so many consecutive rows.")] = None,
+    bins: Annotated[int | None, Option(help="Bins for a nuisance of numbers; 0 keeps its values apart.")] = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    method: Annotated[str | None, Option(help="The method to export. Default: sd-hc-plus.")] = None,
+    seed: Annotated[int, Option(help="For the splits and the training.")] = 0,
+    device: options.Device = "auto",
+    out: Annotated[Path | None, Option(help="A folder for the report, the rows with modes and the model.")] = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Look for a hidden correlation in your own table, and train a model that does not lean on it."""
+    from sdhc.paths import write_atomically
+    from sdhc.reports.audit import FILES
+    from sdhc.runs.fitting import Progress
+    from sdhc.studies import audit as study
+
+    paths = {} if out is None else {name: options.unused(out / name, force) for name in FILES}
+    with progress_bar() as show:
+        result = study.audit(
+            file,
+            target,
+            nuisance,
+            **options.given(ignore=ignore, keep=keep, recording=recording, window=window, bins=bins, method=method),
+            sheet=sheet,
+            decimal=decimal,
+            seed=seed,
+            device=device,
+            report=lambda share, activity: show(Progress(share, activity)),
+        )
+    for name, path in paths.items():
+        write_atomically(path, FILES[name](result))
+    if as_json:
+        print(json.dumps({**result.to_dict(), "files": [*map(str, paths.values())]}))
+    else:
+        _print(result)
+        saved = f"Saved {', '.join(paths)} in {out}." if paths else "Add --out FOLDER to save the report and the model."
+        console().print(f"\n{saved}")
+
+
+def _print(result: "Audit") -> None:
+    say, evidence = console().print, result.evidence
+    say(result.title, style="bold")
+    say(printable(result.headline), result.advice, "", result.scope, sep="\n")
+    say(f"Attribute correlation: {evidence.attribute}\nHidden correlation:    {evidence.hidden}")
+    for frame in (result.mode_summary(), result.method_summary()):
+        table = Table(*frame.columns, box=box.SIMPLE_HEAD, pad_edge=False)
+        for row in frame.head(MOST_MODES).itertuples(index=False):
+            table.add_row(*map(printable, row))
+        if len(frame) > MOST_MODES:
+            table.add_row(f"and {len(frame) - MOST_MODES} more")
+        if len(frame):
+            say(table)
+    for note in result.notes:
+        say(f"- {printable(note)}")

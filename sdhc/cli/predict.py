@@ -1,0 +1,34 @@
+"""`sdhc predict`."""
+
+import codecs
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sdhc.cli import options
+from sdhc.cli.display import printable
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A model that an audit exported.")],
+    file: Annotated[Path, Argument(help="A table with the model's feature columns. It needs no target or nuisance.")],
+    out: Annotated[Path | None, Option(help="A CSV file to write. Default: standard output.")] = None,
+    force: options.Force = False,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Add a prediction and its probability to each row of a table."""
+    from sdhc.paths import write_atomically
+    from sdhc.reports.sheets import to_csv
+    from sdhc.studies import audit as study
+
+    path = out and options.unused(out, force)
+    rows = study.predict(model, file, sheet, decimal)
+    for note in rows.attrs.pop("notes"):
+        print(printable(note), file=sys.stderr)
+    if path:
+        write_atomically(path, to_csv(rows))
+    else:
+        sys.stdout.buffer.write(to_csv(rows).removeprefix(codecs.BOM_UTF8))

@@ -1,0 +1,169 @@
+"""The scikit-learn interface."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sdhc.data.tables.examples import check_values, label_array
+from sdhc.data.tables.limits import check_shape
+from sdhc.data.tables.scaling import Scaling
+from sdhc.discovery.confirmed import find_modes
+from sdhc.errors import InputError
+from sdhc.methods import METHODS
+from sdhc.networks.model import Model
+from sdhc.randomness import numpy_stream
+from sdhc.runs import checkpoint
+from sdhc.runs.fitting import OnProgress
+from sdhc.runs.run import Run
+from sdhc.runs.tabular import fit_rows
+
+DEFAULT_METHOD = "sd-hc-plus"
+
+
+class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):
+    """A small network that predicts a class without leaning on a nuisance, which only `fit` needs.
+
+    Features may be in any units and may hold NaN.
+
+    Args:
+        method: A name in the method table.
+        steps: Training steps; None takes the default.
+        device: auto, cpu, cuda or mps.
+        random_state: As elsewhere in scikit-learn.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`'s columns.
+        modes_: Each training row's mode within its class.
+    """
+
+    __metadata_request__fit: ClassVar = {"nuisance": True}
+
+    def __init__(
+        self, method: str = DEFAULT_METHOD, steps: int | None = None, device: str = "auto", random_state: Any = 0
+    ) -> None:
+        self.method = method
+        self.steps = steps
+        self.device = device
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        nuisance: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        modes: ArrayLike | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Self:
+        """Find the modes, then train.
+
+        Args:
+            X: Features, shape (rows, features).
+            y: Each row's class.
+            nuisance: Each row's nuisance. Fractional numbers are binned.
+            groups: Each row's subject or recording, which the inner validation split keeps whole.
+            modes: Each row's mode, where they are known.
+            on_progress: Called as steps pass.
+        """
+        x, classes = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
+        check_classification_targets(classes)
+        check_shape(*x.shape)
+        self.classes_, target = np.unique(classes, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y holds only one class. It needs two or more.")
+        check_values("target", "y", self.classes_.tolist())
+        values = np.zeros(len(x), int)
+        if nuisance is not None:
+            given = label_array("nuisance", nuisance, len(x))
+            check_values("nuisance", "nuisance", given.names)
+            values = given.codes
+        elif self.method != "base":
+            warnings.warn("With no nuisance there is nothing to remove. Call fit(X, y, nuisance=...).", stacklevel=2)
+
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        together = np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes
+        self.scaling_ = Scaling.fit(x)
+        x, self.modes_ = self.scaling_(x), np.zeros(len(x), int)
+        if modes is not None:
+            known = label_array("mode", modes, len(x)).codes
+            for value in range(len(self.classes_)):
+                self.modes_[target == value] = np.unique(known[target == value], return_inverse=True)[1]
+        elif nuisance is not None and METHODS[self.method].modes:
+            self.modes_ = find_modes(x, target, values, together, numpy_stream(seed, "modes"))
+        labels = np.stack([target, values, self.modes_], 1)
+        (run,) = fit_rows(x, labels, together, [self.method], seed, self.steps, self.device, on_progress)
+        self.run_ = Run(run.config, {"validation": run.scores["validation"]}, weights=run.weights)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Class probabilities, for a world in which the nuisance says nothing about the mode."""
+        x = self._inputs(X)
+        return self._network.logits(x).softmax(1).numpy()
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The target's representation (z1)."""
+        x = self._inputs(X)
+        return self._network.encode(x).numpy()
+
+    def to_run(self, extras: Mapping[str, Any] | None = None) -> Run:
+        """The fitted model as a run that can be stored, with any further JSON values."""
+        check_is_fitted(self)
+        state = {
+            "classes": self.classes_.tolist(),
+            "centre": self.scaling_.centre.tolist(),
+            "spread": self.scaling_.spread.tolist(),
+            "features": list(getattr(self, "feature_names_in_", ())),
+        }
+        return replace(self.run_, extras={**self.run_.extras, **(extras or {}), "classifier": state})
+
+    def save(self, path: str | Path) -> Path:
+        """Write one safetensors file, which unlike a pickle is safe to open."""
+        return checkpoint.save(self.to_run(), path)
+
+    @classmethod
+    def load(cls, source: str | Path | Run) -> Self:
+        run = source if isinstance(source, Run) else checkpoint.load(source)
+        self = cls(run.config.method, run.config.recipe.steps)
+        try:
+            state = run.extras["classifier"]
+            self.classes_, self.run_ = np.array(state["classes"]), replace(run)
+            self.scaling_ = Scaling(np.array(state["centre"], float), np.array(state["spread"], float))
+            self.n_features_in_ = len(self.scaling_.centre)
+            if state["features"]:
+                self.feature_names_in_ = np.array(state["features"], object)
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError("This run was not trained on a table. Use a model that an audit exported.") from error
+        return self
+
+    def _inputs(self, X: ArrayLike) -> torch.Tensor:
+        check_is_fitted(self)
+        x = validate_data(self, X, reset=False, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
+        return torch.from_numpy(np.nan_to_num(self.scaling_(x), copy=False))
+
+    @property
+    def _network(self) -> Model:
+        """In double precision, so that a row's result does not depend on the rows beside it."""
+        return self.run_.model.double()
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.run_.model.spec.width
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
