@@ -13,6 +13,9 @@ STYLE = """<style>
 [data-testid="stSidebarHeader"] { margin-bottom: 0; }
 [data-testid="stSidebarUserContent"] { padding-bottom: 2rem; }
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
+[class*="st-key-status_"] { min-height: 2.7rem; justify-content: center; }
+[class*="st-key-status_"]:empty { min-height: 0; }
+[data-testid="stTabPanel"]:not(:has([data-testid="stElementContainer"])) { padding: 0; }
 h1 { padding-block: 0 0.25rem !important; }
 </style>"""
 

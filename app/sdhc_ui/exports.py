@@ -27,9 +27,10 @@ def menu(
     table: pd.DataFrame | Callable[[], pd.DataFrame] | None = None,
     command: str | None = None,
     python: str | None = None,
+    label: str = "Export",
 ) -> None:
     """The Export button. Files are made only when clicked."""
-    with st.popover("Export", icon=":material/download:", key=f"export_{name}"):
+    with st.popover(label, icon=":material/download:", key=f"export_{name}"):
         with st.container(horizontal=True):
             if figure is not None:
                 _download("Figure (HTML)", lambda: _page(figure), f"{name}.html")

@@ -12,9 +12,9 @@ import streamlit as st
 from sdhc_ui import text
 from sdhc_ui.pages import Page
 
-DATA = ("sigma", "cor_h", "table", "modes", "mode_labels", "source")
+DATA = ("sigma", "cor_h", "table", "modes", "mode_labels", "mode_weight", "source", "set")
 """What a change of data set resets."""
-SHARED = ("data", *DATA, "methods", "seeds", "discovery", "schedule", "device", "mode_weight", "strength")
+SHARED = ("data", *DATA, "methods", "seeds", "seed", "discovery", "schedule", "device")
 """These follow the user from page to page."""
 
 Value = TypeVar("Value")
@@ -112,6 +112,14 @@ def several(
     expected = f"some of {', '.join(options)}"
     value = read(name, list(default), lambda written: _among(options, written.split(",") if written else []), expected)
     _draw(widget, name, value, list(default), ",".join, label, list(options), format_func=options.get, **more)
+    return value
+
+
+def tabs(name: str, options: Mapping[str, str]) -> str:
+    """A row of tabs, and the key of the open one. The caller draws only that, below them."""
+    keys, first = {label: key for key, label in options.items()}, next(iter(options))
+    value = read(name, first, lambda written: _among(options, [written])[0], f"one of {', '.join(options)}")
+    _draw(st.tabs, name, options[value], options[first], keys.get, list(keys))
     return value
 
 

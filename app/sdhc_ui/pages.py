@@ -12,6 +12,12 @@ class Page:
 
 
 PAGES = (
-    Page("Compare", "views/compare.py"),
+    Page("Compare", "views/compare.py", settings=("view", "rows", "colour", "x1", "x2", "item", "under", "of")),
+    Page("Lesson", "views/lesson.py", settings=("step", "lean")),
+    Page("Modes", "views/modes.py", settings=("view", "method", "count", "among")),
+    Page("Robustness", "views/robustness.py", settings=("view", "score")),
+    Page("Sensors", "views/sensors.py", settings=("set", "folder", "colour", "within")),
+    Page("Photos", "views/photos.py", settings=("correlation", "folder", "masks", "backbone", "dogs", "place", "batch")),
     Page("Paper", "views/paper.py", settings=("entry",)),
+    Page("Models", "views/models.py", settings=("run",)),
 )

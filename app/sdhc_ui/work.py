@@ -66,7 +66,8 @@ class Results(Comparison):
 
 def is_quick(config: RunConfig) -> bool:
     """Whether it trains in about a second, and so needs no button."""
-    return DATASETS[config.data.name].kind == "points" and config.schedule == "quick"
+    spec, free = DATASETS[config.data.name], {"strength": 1.0, "mode_weight": 1.0}
+    return spec.kind == "points" and config.recipe.model_copy(update=free) == spec.quick.model_copy(update=free)
 
 
 def train(slot: str, configs: Sequence[RunConfig], device: str = "auto", **more: Any) -> Results:
@@ -102,7 +103,8 @@ def collect(
             works.append(work)
     guard.check_runs([config for work in works for config in work.configs], quick)
     missing = len({config.key for config in configs}) - len(found)
-    jobs = start(slot, works, button or (None if quick else f"Train {missing} run{'s' * (missing != 1)}"))
+    label = button or (None if quick else "Train {} runs")
+    jobs = start(slot, works, label and label.replace("{} runs", "1 run" if missing == 1 else f"{missing} runs"))
     pending, failures = [job for job in jobs if not job.ended.is_set()], []
     for job in jobs:
         if job.state == "done" and job not in pending:

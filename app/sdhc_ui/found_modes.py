@@ -1,0 +1,81 @@
+"""The modes that one run found: its clusters, examples of each, and how they match the truth and the nuisance."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from sdhc.plots import pictures
+from sdhc.plots.sweeps import share_grid
+from sdhc.plots.theme import PALETTE
+from sdhc.runs.run import Run, dataset
+from sdhc.studies import exploring
+from sdhc_ui import board, closer, exports, stage, text, work
+from sdhc_ui.board import Board
+
+EXAMPLES = 8
+
+
+def show(run: Run) -> pd.DataFrame:
+    """Gives the count of training rows in each (found mode, nuisance) cell."""
+    data = dataset(run.config.data, run.config.seed)
+    target, nuisance = data.attributes[:2]
+    counts = zip(target.values, run.details["counts"], strict=True)
+    names = [f"{value} #{number + 1}" for value, count in counts for number in range(count)]
+    modes, (_, index) = run.arrays["modes"].numpy(), exploring.shown_rows(data)
+    crossed = run.details["mode_nuisance"]
+    clusters, truth, following = st.columns([1.25, 1, 1], gap="medium")
+    with clusters:
+        _clusters(run, modes[index], names)
+    with truth:
+        if match := run.details.get("match"):
+            figure = share_grid(match, target.modes, names[: len(match[0])], "Found mode", "True mode")
+            exports.chart("match", figure, "Where each true mode's rows went, in percent. Ideally, all to one place.")
+        else:
+            st.caption("This data has no true modes to match.")
+    with following:
+        figure = share_grid(crossed, names[: len(crossed)], nuisance.values, nuisance.name.capitalize(), "Found mode")
+        caption = (
+            f"Each found mode's {text.plain(nuisance.name)}, in percent: NMI {run.scores['nuisance_nmi']:.2f}. "
+            "Near 1, the clusters merely follow the nuisance."
+        )
+        exports.chart("following", figure, caption)
+    _examples(run, modes, index, names)
+    records = (
+        {"mode": name, "nuisance": value, "rows": rows}
+        for name, row in zip(names, crossed, strict=False)
+        for value, rows in zip(nuisance.values, row, strict=False)
+    )
+    return pd.DataFrame(records)
+
+
+def _clusters(run: Run, groups: np.ndarray, names: list[str]) -> None:
+    panel = replace(stage.heading(run.config), title="Found modes", foot=closer.mode_scores(run))
+    panel.note = panel.note.splitlines()[-1].replace("*", " (not from the paper)")
+    legend = board.key_of(names) if len(names) <= len(PALETTE) else []
+    if stage.is_plane(run.config):
+        scene = stage.scene_of(run.config, "train").board
+        assert scene.points is not None
+        panel.points = scene.points | {"group": groups.tolist()}
+        setting = replace(scene, palette=PALETTE, legend=legend, lines=(), aspect=1.7)
+    else:
+        asked = closer.map_work(exploring.input_map, run)
+        xy = work.call("clusters", asked.function, *asked.arguments, key=asked.key, pace=asked.pace)
+        panel.points = None if xy is None else stage.points_of(closer.unit_square(xy), groups)
+        panel.empty = "Placing the points…" if xy is None else ""
+        setting = Board("t-SNE of the rows, by found mode.", extent=(0, 100, 0, 100), legend=legend, aspect=1.4)
+    board.draw("board_clusters", replace(setting, identity=run.config.key), [panel])
+
+
+def _examples(run: Run, modes: np.ndarray, index: np.ndarray, names: list[str]) -> None:
+    data = dataset(run.config.data, run.config.seed)
+    strips = {}
+    for at, name in enumerate(names):
+        if len(rows := index[modes[index] == at][:EXAMPLES]):
+            if (tiles := pictures.thumbnails(run.config.data, data, data.train, rows)) is None:
+                return
+            strips[f"{name}: {np.count_nonzero(modes == at):,} rows"] = np.concatenate(list(tiles), 1)
+    with st.container(horizontal=True, gap="medium"):
+        for caption, strip in strips.items():
+            st.image(strip, text.plain(caption), width=50 * strip.shape[1] // len(strip), output_format="PNG")

@@ -1,0 +1,185 @@
+"""The heart of Compare and the Lesson: one panel a method, live while it trains."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+import torch
+
+from sdhc.config import RunConfig
+from sdhc.data import DATASETS, toy
+from sdhc.data.dataset import Attribute, Rows
+from sdhc.discovery import DISCOVERIES
+from sdhc.methods import METHODS
+from sdhc.plots import pictures, scores, theme
+from sdhc.runs.request import Request
+from sdhc.runs.run import Run, dataset
+from sdhc.studies import exploring
+from sdhc_ui import board, work
+from sdhc_ui.board import Board, Panel, Points
+
+TILES = 12
+PARTS = {"train": "Training", "test1": "Test 1", "test2": "Test 2", "test3": "Test 3", "accuracy": "Test"}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Some rows of a data set, ready to draw."""
+
+    board: Board
+    rows: Rows | None = None
+    attributes: tuple[Attribute, ...] = ()
+
+
+def points_of(xy: np.ndarray, groups: Any) -> Points:
+    x, y = np.asarray(xy, float).round(2).T.tolist()
+    return {"x": x, "y": y, "group": np.asarray(groups).tolist()}
+
+
+def is_plane(config: RunConfig) -> bool:
+    return DATASETS[config.data.name].kind == "points"
+
+
+def scene_of(config: RunConfig, part: str) -> Scene:
+    return _scene(config.data.model_dump_json(), config.seed, part, config)
+
+
+@st.cache_resource(max_entries=128, show_spinner=False)
+def _scene(setting: str, seed: int, part: str, _config: RunConfig) -> Scene:
+    data = dataset(_config.data, seed)
+    split, index = exploring.shown_rows(data, part, exploring.SHOWN_ROWS if is_plane(_config) else TILES)
+    rows, shown = split.rows.take(torch.as_tensor(index)), Board("Accuracy on each test.")
+    if is_plane(_config):
+        target, sigma = data.attributes[0], _config.data.sigma
+        names = [f"{target.name} {value}" for value in target.values]
+        shown = Board(
+            "The decision boundary over the data.",
+            extent=pictures.extent_of(data.train.rows),
+            points=points_of(rows.read().numpy(), rows.labels[:, 0]),
+            lines=toy.true_boundaries(sigma or 0).round(3).tolist() if _config.data.name == "toy" else [],
+            palette=pictures.CLASS_COLOURS,
+            legend=board.key_of(names, pictures.CLASS_COLOURS),
+            aspect=1.05,
+        )
+    elif (tiles := pictures.thumbnails(_config.data, data, split, index)) is not None:
+        sheet = {"picture": pictures.sheet(tiles), "count": len(tiles), "columns": 4}
+        shown = Board("Sample predictions.", tiles=sheet, aspect=1.05, widest=300)
+    return Scene(shown, rows, data.attributes)
+
+
+def heading(config: RunConfig) -> Panel:
+    """A method's name, where its modes came from, and what of it is not the paper's."""
+    method = METHODS[config.method]
+    notes = {"ours": ["Not from the paper"], "plug-in": ["Plug-in"], "reference": ["Nuisance taken out"]}
+    note = notes.get(method.origin, [])
+    if found := DISCOVERIES.get(config.discovery or ""):
+        note.append(f"Modes: {found.label}{'' if found.from_paper else '*'}")
+    elif not note:
+        note.append(
+            {"true": "Given the true modes", "own": "Modes: its own k-means"}.get(method.modes or "", "No modes")
+        )
+    return Panel(method.label, "\n".join(note), theme.colour(config.method), method.summary)
+
+
+def footnote(configs: Sequence[RunConfig]) -> str:
+    found = (DISCOVERIES[config.discovery] for config in configs if config.discovery)
+    return "" if all(one.from_paper for one in found) else r"\*This discovery is not from the paper."
+
+
+def answers(run: Run, scene: Scene, replay: bool = True) -> dict[str, Any]:
+    """What a run makes of a scene, as fields of its `Panel`."""
+    assert scene.rows is not None
+    rows = exploring.as_seen(run.config, scene.rows)
+    predicted, truth = run.model.predict(rows).numpy(), rows.labels[:, 0].numpy()
+    drawn: dict[str, Any] = {"wrong": np.flatnonzero(predicted != truth).tolist()}
+    if scene.board.extent is None:
+        return drawn | {"says": [scene.attributes[0].values[value] for value in predicted]}
+    if rows is not scene.rows:
+        drawn["points"] = points_of(rows.read().numpy(), truth)
+    models = run.history() if replay and "snapshots" in run.arrays else [run.model]
+    return drawn | {"field": pictures.fields(models, scene.board.extent)}
+
+
+@st.cache_resource(max_entries=512, show_spinner=False)
+def _answers(key: str, part: str, _run: Run) -> dict[str, Any]:
+    return answers(_run, scene_of(_run.config, part))
+
+
+def bars(runs: Sequence[Run], hidden: Sequence[str] = ()) -> list[dict[str, Any]]:
+    rows = []
+    for test in scores.tests_of(runs[0]):
+        mean, spread = scores.mean_and_spread(runs, test)
+        written = f"{100 * mean:.1f}" + ("" if spread is None else f" ±{100 * spread:.1f}")
+        rows.append(
+            {"label": PARTS[test], "value": mean, "text": written}
+            | ({"value": 0, "text": "?"} if test in hidden else {})
+        )
+    return rows
+
+
+def show(
+    slot: str,
+    request: Request,
+    device: str,
+    part: str,
+    summary: Callable[[work.Results], str],
+    hidden: Sequence[str] = (),
+) -> work.Results:
+    """Train a comparison as needed, and draw it.
+
+    Args:
+        slot: For `work`.
+        part: Whose rows to draw: "train", or a test's name.
+        summary: The line above the panels once the runs are in. Until then, their progress is there.
+        hidden: Tests whose scores are kept back.
+    """
+    configs = exploring.with_limit(request)
+    first = {config.method: config for config in reversed(configs)}
+    shown = [first[name] for name in request.chosen_methods]
+    # Reading a source can take minutes, so it is left to the worker until a run shows that it has been done.
+    scene = scene_of(configs[0], part) if request.source is None else Scene(Board("Accuracy on each test."))
+    preview = partial(pictures.live_field, scene.board.extent) if scene.board.extent else None
+    with st.container(key=f"lead_{slot}"):
+        results = work.collect(slot, configs, device, weights=True, preview=preview)
+    if results.runs:
+        scene = scene_of(configs[0], part)
+    done, groups = {run.config.key: run for run in results.runs}, scores.by_method(results.runs)
+    tests = ["accuracy"] if request.spec.folds else ["test1", "test2", "test3"]
+    unknown, panels = [{"label": PARTS[test], "value": 0, "text": "…"} for test in tests], []
+    for config in shown:
+        panel = replace(
+            heading(config), bars=bars(groups[config.method], hidden) if config.method in groups else unknown
+        )
+        if run := done.get(config.key):
+            panel = replace(panel, **_answers(config.key, part, run))
+        panels.append(panel)
+    snapshots = [len(done[c.key].arrays.get("snapshots", ())) if c.key in done else 0 for c in shown]
+    plane, limit = scene.board.extent is not None, exploring.limit(results.runs)
+    marks = [("×", "error", plane), ("┆", "true boundary", scene.board.lines), ("|", "limit", limit)]
+    setting = replace(
+        scene.board,
+        identity="".join(config.key[:6] for config in (*shown, configs[-1])),
+        legend=[*scene.board.legend, *({"label": name, "mark": mark, "colour": ""} for mark, name, on in marks if on)],
+        limit=limit,
+        floor=0.5 if scene.attributes and len(scene.attributes[0].values) == 2 else 0.0,
+        steps=configs[0].recipe.length(len(dataset(configs[0].data, configs[0].seed).train.rows)) if plane else 0,
+        frames=min(snapshots),
+        finished=results.complete,
+    )
+
+    def live() -> None:
+        with st.container(key=f"status_{slot}"):
+            if results.jobs:
+                work.progress(slot, results.jobs)
+            elif results.runs:
+                st.markdown(summary(results))
+        previews = {key: one for job in results.jobs for key, one in job.previews.items()}
+        latest = [previews.get(config.key, (0, None)) for config in shown]
+        drawn = [replace(panel, field=panel.field or field) for panel, (_, field) in zip(panels, latest, strict=True)]
+        board.draw(f"board_{slot}", replace(setting, step=max(step for step, _ in latest)), drawn)
+
+    work.follow(slot, results.jobs, live)
+    return results

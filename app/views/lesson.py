@@ -1,0 +1,55 @@
+"""Lesson: six steps, each a live figure and a question to answer before the reveal."""
+
+import streamlit as st
+
+from sdhc.runs.request import Request
+from sdhc.studies.exploring import AXES, most_cor_h
+from sdhc.studies.shipping import SEEDS
+from sdhc_ui import links
+from sdhc_ui.lesson_steps import STEPS
+
+st.title("Hidden correlation in ten minutes", anchor=False)
+number = int(links.tabs("step", {str(at): f"{at}\\. {step.tab}" for at, step in enumerate(STEPS, 1)}))
+step, last = STEPS[number - 1], number == len(STEPS)
+answers = st.session_state.setdefault("answers", {})
+words, figure = st.columns([1, 1.75], gap="large")
+words.subheader(step.title, anchor=False)
+words.markdown(step.lead)
+
+request = Request(seeds=SEEDS)
+with figure:
+    picture = st.container()
+    if not last and (correlation := request.spec.correlation):
+        usual = round(correlation.hidden(correlation.table()), 2)
+        cor_h = links.number(st.slider, "lean", AXES["cor_h"].label, 0.0, most_cor_h(correlation), usual, step=0.01)
+        # One seed retrains while the student watches.
+        request = request if cor_h == usual else Request(cor_h=cor_h)
+    with picture:
+        quiz = step.figure(request, number in answers)
+
+
+def answer() -> None:
+    answers[number] = st.session_state[f"answer_{number}"]
+
+
+with words:
+    if quiz:
+        st.markdown(f"**{quiz.question}**")
+        st.radio(
+            "Your answer",
+            range(len(quiz.options)),
+            answers.get(number),
+            quiz.options.__getitem__,
+            key=f"answer_{number}",
+            on_change=answer,
+            label_visibility="collapsed",
+        )
+        if answers.get(number) == quiz.right:
+            st.success(f"Yes. {quiz.reveal}")
+        elif number in answers:
+            st.info(f"The answer is “{quiz.options[quiz.right]}”. {quiz.reveal}")
+    if last:
+        st.page_link("views/compare.py", label="Now try your own settings", icon=":material/arrow_forward:")
+    else:
+        kind = "primary" if number in answers else "secondary"
+        st.button("Next", type=kind, on_click=links.put, kwargs={"step": number + 1})  # type: ignore[arg-type]

@@ -1,0 +1,140 @@
+"""Modes: how many there are, how they are found, and what a few labels add."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from sdhc.config import MAX_MODES
+from sdhc.discovery import DISCOVERIES
+from sdhc.methods import METHODS
+from sdhc.plots import sweeps
+from sdhc.plots.theme import TEST_LABELS
+from sdhc.runs.queue_work import Pace
+from sdhc.runs.run import Run, dataset
+from sdhc.studies import exploring
+from sdhc.studies.exploring import AXES, Sweep
+from sdhc_ui import closer, controls, exports, found_modes, links, text, work
+
+VIEWS = {"counts": "How many?", "clusters": "Inside one count", "discovery": "Discoveries", "labels": "A few labels"}
+VARIED = {"counts": "modes", "clusters": "modes", "discovery": "discovery", "labels": "mode_labels"}
+
+
+def side_by_side(*charts: tuple[str, go.Figure, str]) -> None:
+    for column, (name, figure, caption) in zip(st.columns(2, gap="medium"), charts, strict=False):
+        with column:
+            exports.chart(name, figure, caption)
+            figures[name] = figure
+
+
+def count_curves(auto: Run, layout: dict) -> None:
+    asked = closer.map_work(exploring.elbow_and_bic, auto)
+    pace = Pace.QUICK if work.is_quick(auto.config) else Pace.SLOW
+    curves = auto.extras.get("count_curves") or work.call(
+        "curves", asked.function, *asked.arguments, key=asked.key, pace=pace
+    )
+    if curves:
+        frame, values = pd.DataFrame(curves), dataset(auto.config.data, auto.config.seed).attributes[0].values
+        side_by_side(
+            (
+                "elbow",
+                sweeps.count_curve(frame, "inertia", "Spread left", values, **layout),
+                "The elbow of k-means, for each class: look for where the fall slows.",
+            ),
+            (
+                "bic",
+                sweeps.count_curve(frame, "bic", "BIC", values, **layout),
+                "A Gaussian mixture's BIC: lower is better. Both count a mode twice if the nuisance splits it.",
+            ),
+        )
+
+
+st.title("Modes", anchor=False)
+view = links.tabs("view", VIEWS)
+name, figures = VARIED[view], dict[str, go.Figure]()
+request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name, "methods"])
+with st.sidebar:
+    finders = {key: one.label for key, one in METHODS.items() if one.modes == "discovered" and not one.discovery}
+    method = links.choice(st.selectbox, "method", "Method", finders, exploring.MODES_METHOD)
+values = AXES[name].values(request.spec)
+if view == "discovery":
+    with st.sidebar:
+        labels = {key: one.label for key, one in DISCOVERIES.items()}
+        values = links.several(st.multiselect, "among", "Discoveries", labels, [], placeholder="All") or values
+if not values:
+    st.info(f"{text.plain(request.spec.label)} has no true modes to take labels from.")
+    st.stop()
+
+sweep = Sweep.along(request.but(methods=[method]), name, values)
+results = work.train("modes", sweep.configs, device, button="Train {} runs")
+table, chosen = sweep.table(results.runs), exploring.chosen_count(results.runs)
+if table.empty:
+    st.info("The results fill in here as the runs finish.")
+    st.stop()
+first = {run.config.modes: run for run in closer.first_of_each(results.runs)}
+
+if view == "counts":
+    if chosen:
+        st.markdown(
+            f"From the training rows alone, discovery chooses **{chosen}** in each class (dashed). "
+            "Picking the count by test 3 would be cheating: real data has no test 3."
+        )
+    fixed, layout = table[table["modes"] != "auto"], sweeps.count_layout(chosen, MAX_MODES)
+    side_by_side(
+        (
+            "counts",
+            sweeps.scores_along(fixed, name, AXES[name].label, TEST_LABELS, **layout),
+            "The tests agree when the shortcut is gone.",
+        ),
+        (
+            "clustering",
+            sweeps.scores_along(fixed, name, AXES[name].label, sweeps.CLUSTER_LABELS, **layout),
+            "ARI and NMI need the true modes; silhouette does not.",
+        ),
+    )
+    if "auto" in first:
+        count_curves(first["auto"], layout)
+elif view == "clusters":
+    count = links.number(st.slider, "count", AXES[name].label, 1, MAX_MODES, chosen or request.spec.modes)
+    if count in first:
+        table = found_modes.show(first[count])
+    else:
+        st.info("This count has not been trained yet.")
+elif view == "discovery":
+    score = "accuracy" if request.spec.folds else "test3"
+    measure = "ari" if table["ari"].notna().any() else "nuisance_nmi"
+    label, reading = (
+        ("ARI", "1 is a perfect match to the true modes.")
+        if measure == "ari"
+        else ("NMI with the nuisance", "Near 1, the clusters merely follow the nuisance.")
+    )
+    side_by_side(
+        (
+            "discoveries",
+            sweeps.discovery_bars(table, score, f"{TEST_LABELS[score]} (%)"),
+            "What the method makes of each discovery's modes.",
+        ),
+        ("agreement", sweeps.discovery_bars(table, measure, label, 1), reading),
+    )
+else:
+    layout = {"xaxis": {"type": "category"}}
+    side_by_side(
+        (
+            "labels",
+            sweeps.scores_along(table, name, AXES[name].label, TEST_LABELS, **layout),
+            "Labels help most where discovery is weak: try k-means on BASE, under Advanced.",
+        ),
+        (
+            "labelled",
+            sweeps.scores_along(table, name, AXES[name].label, sweeps.CLUSTER_LABELS, **layout),
+            "The labels are spread to the other rows, and these score the result.",
+        ),
+    )
+
+used = "" if view == "discovery" else f" Discovery: {text.plain(sweeps.discovery_label(request.discovery))}."
+ours = " (not from the paper)" * (METHODS[method].origin == "ours")
+with st.container(horizontal=True, vertical_alignment="center"):
+    exports.menu(f"modes-{view}", next(iter(figures.values()), None), table, sweep.command(), sweep.python())
+    st.caption(
+        f"{text.plain(finders[method])}{ours} on {text.plain(request.spec.label)}.{used} "
+        f"Bands and whiskers span one standard deviation over {len(request.seeds)} seeds."
+    )
