@@ -4,32 +4,21 @@ The graph joins a few hundred anchors, not the rows, so the cost is linear in th
 fall apart into islands. A sweep for the lowest normalised cut finds a mode of 5% where k-means would halve the rest.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 
-from sdhc.discovery.projection import nearest, principal, sample, unit
+from sdhc.discovery.projection import compact, members, nearest, principal, sample, unit
 
 DIMENSIONS = 32
 ANCHORS, ROWS_AN_ANCHOR, LINKS = 350, 4, 4
 GRAPH_ROWS = 8000
 DRAWS = 3
 SMALLEST_SHARE = 0.02
+FEWEST_ANCHORS = 12
+SMOOTHING_STEPS = 3
+MOST_ALTERNATIVES = 8
 NO_CUT = 1.0
-
-
-@dataclass(frozen=True)
-class Cuts:
-    """A cell cut into 1, 2, 3, ... pieces."""
-
-    labels: list[np.ndarray]
-    costs: list[float]
-    """The normalised cut that made each further piece: near 0 between modes."""
-
-    def into(self, count: int) -> np.ndarray:
-        return self.labels[min(count, len(self.labels)) - 1]
 
 
 def soften(x: np.ndarray) -> np.ndarray:
@@ -37,27 +26,60 @@ def soften(x: np.ndarray) -> np.ndarray:
     return unit(np.copysign(np.sqrt(np.abs(x)), x))
 
 
-def cut(x: np.ndarray, most: int, rng: np.random.Generator) -> Cuts:
-    """Cut softened rows into up to `most` pieces, on several draws of anchors, which share one graph."""
-    links = _links(unit(principal(x, DIMENSIONS, rng)), rng)
-    graph = (links.T @ links).tocsr()
-    graph.setdiag(0)
-    pieces = np.zeros(graph.shape[0], int)
-    labels, costs = [np.zeros(len(x), int)], []
-    smallest = SMALLEST_SHARE * graph.sum()
-    options = [_bisect(graph, pieces == 0, smallest, rng)]
-    while len(labels) < most:
-        at = min(range(len(options)), key=lambda piece: options[piece][0])
-        cost, side = options[at]
-        if cost >= NO_CUT:
-            break
-        pieces[side] = len(options)
-        labels.append((links @ np.eye(len(options) + 1)[pieces]).argmax(1))
-        costs.append(cost)
-        if len(labels) < most:
-            options.append(_bisect(graph, pieces == len(options), smallest, rng))
-            options[at] = _bisect(graph, pieces == at, smallest, rng)
-    return Cuts(labels, costs)
+class Cell:
+    """A cell's softened rows, cut into 1, 2, 3, ... up to `most` pieces, the cheapest cut first."""
+
+    def __init__(self, x: np.ndarray, most: int, rng: np.random.Generator) -> None:
+        self.x, self.rng = x, rng
+        self.links = _links(unit(principal(x, DIMENSIONS, rng)), rng)
+        self.graph = (self.links.T @ self.links).tocsr()
+        self.graph.setdiag(0)
+        self.pieces = [np.zeros(self.graph.shape[0], int)]
+        self.costs: list[float] = []
+        """The normalised cut that made each further piece: near 0 between modes."""
+        self._known: dict[bytes, list[tuple[float, np.ndarray]]] = {}
+        while len(self.pieces) < most and (options := self._options(self.pieces[-1], [])):
+            cost, pieces = min(options, key=lambda option: option[0])
+            self.costs.append(cost)
+            self.pieces.append(pieces)
+
+    def into(self, count: int) -> np.ndarray:
+        """Each row's piece."""
+        return self._labels(self.pieces[min(count, len(self.pieces)) - 1])
+
+    def alternatives(self, count: int, directions: np.ndarray) -> list[tuple[float, np.ndarray]]:
+        """Other ways to make the last of `count` pieces, with their costs. Cuts across `directions` are among them."""
+        scores = self.links.T @ (self.x @ directions.T) / (self.links.sum(0)[:, None] + 1e-9)
+        for _ in range(SMOOTHING_STEPS):
+            scores = self.graph @ scores / (self.graph.sum(1)[:, None] + 1e-9)
+        options = sorted(self._options(self.pieces[count - 2], list(scores.T)), key=lambda option: option[0])
+        return [(cost, self._labels(pieces)) for cost, pieces in options[:MOST_ALTERNATIVES]]
+
+    def centres(self, labels: np.ndarray) -> np.ndarray:
+        owned = (labels == np.arange(labels.max() + 1)[:, None]).astype(self.x.dtype)
+        return owned @ self.x / owned.sum(1, keepdims=True)
+
+    def _labels(self, pieces: np.ndarray) -> np.ndarray:
+        return compact((self.links @ np.eye(pieces.max() + 1)[pieces]).argmax(1))
+
+    def _options(self, pieces: np.ndarray, scores: list[np.ndarray]) -> list[tuple[float, np.ndarray]]:
+        """Ways to cut one piece in two: along each of its leading eigenvectors, and along the given scores."""
+        options, smallest = [], SMALLEST_SHARE * self.graph.sum()
+        for nodes in members(pieces):
+            if len(nodes) >= FEWEST_ANCHORS:
+                graph = self.graph[nodes][:, nodes].tocoo()
+                if nodes.tobytes() not in self._known:
+                    self._known[nodes.tobytes()] = [
+                        _sweep(graph, one, smallest) for one in _eigenvectors(graph, self.rng)
+                    ]
+                for cost, side in [
+                    *self._known[nodes.tobytes()],
+                    *(_sweep(graph, one[nodes], smallest) for one in scores),
+                ]:
+                    if cost < NO_CUT:
+                        options.append((cost, pieces.copy()))
+                        options[-1][1][nodes[side]] = pieces.max() + 1
+        return options
 
 
 def _links(z: np.ndarray, rng: np.random.Generator) -> scipy.sparse.csr_array:
@@ -87,29 +109,21 @@ def _largest(scores: np.ndarray, count: int) -> np.ndarray:
     return np.stack(found, 1)
 
 
-def _bisect(
-    whole: scipy.sparse.csr_array, inside: np.ndarray, smallest: float, rng: np.random.Generator
-) -> tuple[float, np.ndarray]:
-    """The lowest normalised cut along any of a piece's leading eigenvectors, and the anchors on one side of it."""
-    nodes = np.flatnonzero(inside)
-    best, side = NO_CUT, nodes[:0]
-    if len(nodes) < 12:
-        return best, side
-    graph = whole[nodes][:, nodes].tocoo()
-    degrees = graph.sum(1) + 1e-9
-    root = scipy.sparse.diags_array(degrees**-0.5)
-    vectors = scipy.sparse.linalg.eigsh(root @ graph @ root, 5, which="LA", tol=1e-3, v0=rng.random(len(nodes)))[1]
-    for order in (root @ vectors).T.argsort(1):
-        ends = np.sort(order.argsort()[np.stack(graph.coords)], 0)
-        crossing = np.cumsum(
-            np.bincount(ends[0], graph.data, len(nodes)) - np.bincount(ends[1], graph.data, len(nodes))
-        )
-        volume = degrees[order].cumsum()
-        rest = volume[-1] - volume + 1e-9
-        # One anchor's worth of edges is added to every cut, or any small island would be the perfect one.
-        costs = np.where(
-            np.minimum(volume, rest) < smallest, NO_CUT, (crossing / 2 + degrees.mean()) * (1 / volume + 1 / rest)
-        )
-        if costs.min() < best:
-            best, side = float(costs.min()), nodes[order[: costs.argmin() + 1]]
-    return best, side
+def _eigenvectors(graph: scipy.sparse.coo_array, rng: np.random.Generator) -> np.ndarray:
+    root = scipy.sparse.diags_array((graph.sum(1) + 1e-9) ** -0.5)
+    start = rng.random(graph.shape[0])
+    return (root @ scipy.sparse.linalg.eigsh(root @ graph @ root, 6, which="LA", tol=1e-3, v0=start)[1]).T
+
+
+def _sweep(graph: scipy.sparse.coo_array, scores: np.ndarray, smallest: float) -> tuple[float, np.ndarray]:
+    """The lowest normalised cut that a threshold on the scores can make, and the anchors below it."""
+    order, degrees = scores.argsort(), graph.sum(1)
+    row, column = (order.argsort()[ends] for ends in graph.coords)
+    crossing = np.bincount(row, np.where(row < column, graph.data, -graph.data), len(order)).cumsum()
+    volume = degrees[order].cumsum() + 1e-9
+    rest = volume[-1] - volume + 1e-9
+    # One anchor's worth of edges is added to every cut, or any small island would be the perfect one.
+    costs = np.where(
+        np.minimum(volume, rest) <= smallest, NO_CUT, (crossing + degrees.mean()) * (1 / volume + 1 / rest)
+    )
+    return float(costs.min()), order[: costs.argmin() + 1]

@@ -11,19 +11,24 @@ import numpy as np
 RESTARTS = 8
 
 
-def geometry(clusters: list[np.ndarray | None]) -> np.ndarray:
-    """Distances between the clusters' centres, with each one's spread on the diagonal. NaN marks an absent one."""
-    present = [at for at, rows in enumerate(clusters) if rows is not None]
-    found = [rows for rows in clusters if rows is not None]
-    centres, spreads = np.stack([rows.mean(0) for rows in found]), np.array([rows.var(0).sum() for rows in found])
-    # A centre of few rows is noisy, which would make it look further from everything.
-    noise = spreads / [len(rows) for rows in found]
+def geometry(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Distances between clusters of unit-length rows, with each one's spread on the diagonal. NaN marks the absent."""
     inner = centres @ centres.T
-    squared = inner.diagonal() - noise + (inner.diagonal() - noise)[:, None] - 2 * inner
+    spreads = 1 - inner.diagonal()
+    # A centre of few rows is noisy, which would make it look further from everything.
+    lengths = inner.diagonal() - spreads / sizes
+    squared = lengths + lengths[:, None] - 2 * inner
     np.fill_diagonal(squared, spreads)
-    distances = np.full((len(clusters),) * 2, np.nan)
-    distances[np.ix_(present, present)] = np.sqrt(squared.clip(0))
-    return distances
+    return np.sqrt(squared.clip(0))
+
+
+def fit_to(
+    reference: np.ndarray, own: np.ndarray, owners: np.ndarray, rng: np.random.Generator
+) -> tuple[float, np.ndarray]:
+    """The order of one value's clusters that best repeats a reference geometry, and the misfit that is left."""
+    swaps = [list(pair) for pair in combinations(range(len(owners)), 2) if owners[pair[0]] == owners[pair[1]]]
+    starts = np.unique([np.lexsort((rng.random(len(owners)), owners)) for _ in range(RESTARTS)], axis=0)
+    return min((_descend(own, reference, start, swaps) for start in starts), key=lambda outcome: outcome[0])
 
 
 def match(geometries: list[np.ndarray], owners: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
@@ -34,15 +39,11 @@ def match(geometries: list[np.ndarray], owners: np.ndarray, rng: np.random.Gener
         owners: The target value of each cluster. Clusters are matched only within one.
         rng: For the restarts.
     """
-    swaps = [list(pair) for pair in combinations(range(len(owners)), 2) if owners[pair[0]] == owners[pair[1]]]
     total, seen = np.zeros_like(geometries[0]), np.zeros_like(geometries[0])
     orders = [np.arange(len(owners))] * len(geometries)
     for value in np.argsort([np.isnan(one).sum() for one in geometries], kind="stable"):
         if seen.any():
-            reference = total / np.where(seen, seen, np.nan)
-            starts = (np.lexsort((rng.random(len(owners)), owners)) for _ in range(RESTARTS))
-            tried = [_descend(geometries[value], reference, start, swaps) for start in starts]
-            orders[value] = min(tried, key=lambda outcome: outcome[0])[1]
+            orders[value] = fit_to(total / np.where(seen, seen, np.nan), geometries[value], owners, rng)[1]
         placed = geometries[value][np.ix_(orders[value], orders[value])]
         total, seen = total + np.nan_to_num(placed), seen + ~np.isnan(placed)
     return orders

@@ -120,7 +120,9 @@ class ShiftMixture:
         inside = points.y - means[points.nuisance]
         # The modes' own directions vary within a nuisance value. The cautious guess shifts along none of them.
         spreads, axes = np.linalg.eigh(inside.T @ inside)
-        cautious = means @ axes * (np.arange(len(spreads)) < max(len(spreads) - count + 1, 1)) @ axes.T
+        cautious = (
+            means @ axes * (np.arange(len(spreads)) < len(spreads) - max(min(count, len(spreads)) - 1, 1)) @ axes.T
+        )
         guesses = np.stack([cautious, cautious, cautious, means, self._aligned(count), self._aligned(count)])
         labels = _k_means(points.y - guesses[:, points.nuisance], count, self.rng)[1]
         return (labels[:, None] == np.arange(count)[:, None]).astype(float)
