@@ -3,8 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from sdhc.plots.paper import figure
+from sdhc.plots.paper import against_print, figure
 from sdhc.reports import reproduction, results
+from sdhc.studies.paper import IMAGES
 from sdhc.studies.paper.outcome import Outcome
 from sdhc.studies.paper.reproducing import Reproduction, shipped
 from sdhc.studies.paper.verdicts import RULE, Finding, findings
@@ -49,16 +50,17 @@ def show(outcome: Outcome) -> None:
         st.caption(f"{table.key} {entry.note * (drawn is None)}")
     if entry.claims:
         claims([("", one) for one in findings(outcome)])
-    flags = f"--data {entry.data} --schedule {outcome.schedule}"
-    source = f" --source {entry.data}=FOLDER" * ("digest" in outcome.setting)
-    exports.menu(entry.slug, drawn, outcome.summary, f"sdhc reproduce {entry.name} {flags}{source}")
+    exports.menu(entry.slug, drawn, outcome.summary, outcome.command)
 
 
 def overview(everything: Reproduction) -> None:
+    if headline := [one for one in everything.outcomes if one.entry.name == "table-1" and one.entry.data in IMAGES]:
+        caption = "Table 1: accuracy when the correlation is reversed (test 3). Bars are one standard deviation."
+        exports.chart("table-1", against_print(headline), caption)
     for whose, counts in reproduction.tallies(everything).items():
         badges = (f":{results.COLOURS[verdict]}-badge[{verdict}: {count}]" for verdict, count in counts.items())
         st.markdown(" ".join([f"**{whose}**", *badges]))
-    st.caption(RULE)
+    st.caption(f"{reproduction.schedules(everything)} {RULE}")
     for heading, outcomes in everything.sections().items():
         if found := [(f":gray[{outcome.title}.] ", one) for outcome in outcomes for one in findings(outcome)]:
             st.subheader(heading, anchor=False)

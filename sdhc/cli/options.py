@@ -1,7 +1,7 @@
 """The flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -49,6 +49,6 @@ def unused(path: Path, force: bool) -> Path:
     return path
 
 
-def given(**flags: object) -> dict[str, object]:
+def given(**flags: object) -> dict[str, Any]:
     """The flags that were set, so that each default is written only in the library."""
     return {name: value for name, value in flags.items() if value is not None}

@@ -1,5 +1,7 @@
 """The paper's figures, from the outcomes of `reproduce`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -15,6 +17,24 @@ def figure(outcome: Outcome) -> go.Figure | None:
         return _lines(outcome)
     draw = {"boundary": _boundaries, "assignment": _assignments}.get(outcome.entry.picture or "")
     return draw(outcome) if draw and outcome.pictures else None
+
+
+def against_print(outcomes: Sequence[Outcome]) -> go.Figure:
+    """A panel for each outcome: every row's first score, measured and as the paper prints it."""
+    figure = make_subplots(1, len(outcomes), "all", "all", subplot_titles=[one.title for one in outcomes])
+    for column, outcome in enumerate(outcomes, 1):
+        rows = outcome.summary[outcome.summary["score"] == outcome.entry.scores[0]]
+        labels = rows["arm"].where(~rows["ours"], "<i>" + rows["arm"] + " (ours)</i>")
+        colours = [theme.colour(arm.method) for arm in outcome.entry.arms]
+        for name, prefix, marker in (
+            ("In the paper", "paper_", {"symbol": "diamond-open", "color": theme.GREY, "size": 9}),
+            ("Measured here", "", {"color": colours, "size": 11}),
+        ):
+            spread = {"array": 100 * rows[f"{prefix}std"], "color": theme.faded(theme.GREY, 0.5), "width": 0}
+            dots = go.Scatter(x=100 * rows[f"{prefix}mean"], y=labels, error_x=spread, mode="markers", marker=marker)
+            figure.add_trace(dots.update(name=name, legendgroup=name, showlegend=column == 1), 1, column)
+    theme.styled(figure, x="Accuracy (%)", height=380).update_yaxes(autorange="reversed")
+    return _finished(figure.update_traces(xhoverformat=".1f"))
 
 
 def _lines(outcome: Outcome) -> go.Figure:
@@ -44,7 +64,7 @@ def _lines(outcome: Outcome) -> go.Figure:
     for column, name in enumerate(entry.scores, 1):
         if SCORES[name].scale == 100 and (column == 1 or len(scales) > 1):
             figure.update_yaxes(title="Accuracy (%)", col=column)
-    return _finished(figure).update_layout(legend={"y": 0, "yref": "container"})
+    return _finished(figure)
 
 
 def _boundaries(outcome: Outcome) -> go.Figure:
@@ -65,7 +85,7 @@ def _boundaries(outcome: Outcome) -> go.Figure:
     (left, *_, right), (low, *_, high) = picture["across"], picture["up"]
     theme.styled(figure, height=440).update_xaxes(range=[left, right], showgrid=False, dtick=1)
     figure.update_yaxes(range=[low, high], showgrid=False, dtick=1)
-    return _finished(figure).update_layout(legend={"y": 0, "yref": "container"})
+    return _finished(figure)
 
 
 def _assignments(outcome: Outcome) -> go.Figure:
@@ -90,4 +110,4 @@ def _dots(points: list[list[float]], chosen: np.ndarray, index: int, name: str) 
 
 
 def _finished(figure: go.Figure) -> go.Figure:
-    return figure.update_annotations(font_size=13)
+    return figure.update_annotations(font_size=13).update_layout(legend={"y": 0, "yref": "container"})

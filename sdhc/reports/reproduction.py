@@ -33,6 +33,16 @@ def counted(reproduction: Reproduction) -> str:
     return " ".join(form.format(whose, **counts) for whose, counts in tallies(reproduction).items())
 
 
+def schedules(reproduction: Reproduction) -> str:
+    """The caveat that every verdict on the quick schedule carries."""
+    if all(outcome.schedule == "paper" for outcome in reproduction.outcomes):
+        return ""
+    return (
+        "The quick schedule trains for far fewer steps than the paper's, so a verdict under it speaks of this "
+        "implementation at that length, and does not refute the paper's own runs."
+    )
+
+
 def lacking(reproduction: Reproduction) -> str:
     """The entries that have no results, by data set."""
     names: dict[str, dict[str, None]] = {}
@@ -48,7 +58,7 @@ def html(reproduction: Reproduction) -> str:
         sections=reproduction.sections(),
         tallies=tallies(reproduction),
         lacking=lacking(reproduction),
-        rule=RULE,
+        rule=f"{schedules(reproduction)} {RULE}",
         findings=findings,
         figure=figure,
         results=results,

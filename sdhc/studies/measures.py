@@ -67,7 +67,9 @@ def _validation_shared(run: Run, data: Dataset) -> Record:
 
     A run's own cells would reward poor modes, which hide the rare rows that the shortcut gets wrong.
     """
-    reference = Request(data=run.config.data.name).config(run.config.data, "sd-hc-plus", run.config.seed)
+    reference = Request.model_validate({"data": run.config.data.name}).config(
+        run.config.data, "sd-hc-plus", run.config.seed
+    )
     if reference.key not in _validation_modes:
         _validation_modes[reference.key] = _companion(reference, data).arrays["validation_modes"].long()
     scores = validate(run.model, data.validation.rows, _validation_modes[reference.key][:, None])

@@ -22,6 +22,7 @@ PLUS_BASE = Arm("SD-HC+, one read on BASE", "sd-hc-plus", {"discovery": "cell-wi
 PLUS_LABELS = Arm("SD-HC+, 2% mode labels", "sd-hc-plus", {"mode_labels": 0.02}, ours=True)
 RIVALS = tuple(Arm(METHODS[method].label, method, ours=True) for method in ("balanced", "george", "dfr"))
 LIMIT = Arm("Limit", "limit", ours=True)
+EXACT_LIMIT = Arm("Exact limit", "limit", ours=True, reads="limit")
 
 # A discovery's scores do not depend on the method that follows it, so these take the cheapest that uses modes.
 PRETRAININGS = {

@@ -18,6 +18,8 @@ class Arm:
     """Fields of `Request` or of the recipe."""
     ours: bool = False
     """Whether it is an addition to what the paper shows."""
+    reads: str | None = None
+    """A score of its runs to show in place of each of the entry's."""
 
 
 class Axis(NamedTuple):
@@ -103,9 +105,9 @@ class Entry:
 
     def grid(self) -> list[tuple[Arm, float | None, dict[str, Any]]]:
         """Each arm at each value of the axis, with the settings that it runs under."""
-        varied = [(x, {self.axis.setting: x}) for x in self.axis.values] if self.axis else [(None, {})]
+        varied = [(x, {self.axis.setting: x}) for x in self.axis.values] if self.axis else []
         return [
             (arm, x, {"data": self.data, "methods": arm.method, **self.settings, **change, **arm.settings})
             for arm in self.arms
-            for x, change in varied
+            for x, change in varied or [(None, {})]
         ]

@@ -1,23 +1,22 @@
 """The paper's figures. They print no numbers, so their claims are the trends that its text states."""
 
-from sdhc.studies.paper.arms import A_CMI, BASE, LIMIT, PLUS, SD_HC, SD_HC_OURS, SD_HC_T
+from typing import Any
+
+from sdhc.studies.paper.arms import A_CMI, BASE, EXACT_LIMIT, PLUS, SD_HC, SD_HC_OURS, SD_HC_T
 from sdhc.studies.paper.entry import Arm, Axis, Claim, Entry, Point, along, versus
 
 TESTS = ("test1", "test2", "test3")
 NOISE = {"toy": (0.0, 0.1, 0.2, 0.3, 0.4, 0.5), "cmnist": (0.0, 0.5, 0.7)}
 CORRELATIONS = {"toy": (0.0, 0.02, 0.06, 0.13, 0.28, 0.41), "cmnist": (0.0, 0.19, 0.37)}
-HIDDEN_ONLY = {"toy": {}, "cmnist": {"cor_h": 0.37}, "cfashion": {"cor_h": 0.37}}
-"""The figures leave attribute correlation out (Section 5.1). For the images that is Table 15's strongest setting."""
-IMAGE_SEEDS = 3
 
 
-def _figure(name: str, data: str, title: str, *details: object, **more: object) -> Entry:
-    seeds = {} if data == "toy" else {"seeds": IMAGE_SEEDS}
-    return Entry(name, data, title, *details, settings=HIDDEN_ONLY[data], **seeds, **more)  # type: ignore[arg-type]
+def _setting(data: str) -> dict[str, Any]:
+    """The figures leave attribute correlation out (Section 5.1). For images that is Table 15's strongest setting."""
+    return {} if data == "toy" else {"settings": {"cor_h": 0.37}, "seeds": 3}
 
 
 def _lines(data: str) -> tuple[Arm, ...]:
-    return (BASE, A_CMI, SD_HC, SD_HC_T, *((SD_HC_OURS, PLUS, LIMIT) if data == "toy" else (PLUS,)))
+    return (BASE, A_CMI, SD_HC, SD_HC_T, *((SD_HC_OURS, PLUS, EXACT_LIMIT) if data == "toy" else (PLUS,)))
 
 
 def _noise(data: str) -> Axis:
@@ -36,10 +35,14 @@ def noise(data: str) -> Entry:
         Claim("Without noise SD-HC matches SD-HC-T.", "near", versus(SD_HC, SD_HC_T, "test3", x=low)),
         Claim("At high noise SD-HC falls behind SD-HC-T.", "below", versus(SD_HC, SD_HC_T, "test3", x=high)),
         Claim("Noise lowers SD-HC-T too.", "below", along(SD_HC_T, "test3", high, low)),
-        Claim("At high noise the shortcut wins BASE test 1.", "above", versus(BASE, SD_HC_T, "test1", x=high)),
+        Claim(
+            "At high noise BASE beats SD-HC-T on test 1, where the shortcut pays.",
+            "above",
+            versus(BASE, SD_HC_T, "test1", x=high),
+        ),
     )
     note = "A method that ignores the nuisance draws the same line in all three panels."
-    return _figure(
+    return Entry(
         "figure-5",
         data,
         "Noise and hidden correlation",
@@ -49,6 +52,7 @@ def noise(data: str) -> Entry:
         axis=_noise(data),
         part="noise",
         note=note,
+        **_setting(data),
     )
 
 
@@ -64,8 +68,16 @@ def correlation(data: str) -> Entry:
         ),
     )
     axis = Axis("cor_h", "hidden correlation", "cor_h", values)
-    return _figure(
-        "figure-5", data, "Noise and hidden correlation", _lines(data), TESTS, claims, axis=axis, part="correlation"
+    return Entry(
+        "figure-5",
+        data,
+        "Noise and hidden correlation",
+        _lines(data),
+        TESTS,
+        claims,
+        axis=axis,
+        part="correlation",
+        **_setting(data),
     )
 
 
@@ -81,7 +93,7 @@ def boundaries() -> Entry:
     )
     note = "The first seed's boundaries, over its training rows. Upright stripes ignore the nuisance, which is height."
     rows = (BASE, A_CMI, SD_HC, SD_HC_T, SD_HC_OURS, PLUS)
-    return _figure("figure-6", "toy", "Decision boundaries", rows, TESTS, claims, picture="boundary", note=note)
+    return Entry("figure-6", "toy", "Decision boundaries", rows, TESTS, claims, picture="boundary", note=note)
 
 
 def clustering(data: str) -> Entry:
@@ -89,8 +101,17 @@ def clustering(data: str) -> Entry:
     claims = (Claim("Noise lowers the ARI of k-means on BASE.", "below", along(SD_HC, "ari", high, low)),)
     note = "The modes that Figure 5's runs were given, scored against the true ones."
     scores = ("ari", "rarest_cell")
-    return _figure(
-        "figure-8", data, "Clustering", (SD_HC, PLUS), scores, claims, axis=_noise(data), part="noise", note=note
+    return Entry(
+        "figure-8",
+        data,
+        "Clustering",
+        (SD_HC, PLUS),
+        scores,
+        claims,
+        axis=_noise(data),
+        part="noise",
+        note=note,
+        **_setting(data),
     )
 
 
@@ -99,7 +120,17 @@ def assignments(data: str) -> Entry:
         "." if data == "toy" else ", laid out by t-SNE of BASE's representation."
     )
     scores = ("ari", "rarest_cell")
-    return _figure("figure-8", data, "Clustering", (SD_HC, PLUS), scores, picture="assignment", part="modes", note=note)
+    return Entry(
+        "figure-8",
+        data,
+        "Clustering",
+        (SD_HC, PLUS),
+        scores,
+        picture="assignment",
+        part="modes",
+        note=note,
+        **_setting(data),
+    )
 
 
 def supervision(data: str) -> Entry:
@@ -112,7 +143,9 @@ def supervision(data: str) -> Entry:
     axis = Axis("mode_labels", "share of true mode labels", "τ", (0.0, 0.02, 0.1))
     note = "BASE and SD-HC-T take no share of labels, so their lines are flat."
     rows = (BASE, SD_HC, SD_HC_T, PLUS)
-    return _figure("figure-10", data, "A few mode labels", rows, ("ari", "test3"), claims, axis=axis, note=note)
+    return Entry(
+        "figure-10", data, "A few mode labels", rows, ("ari", "test3"), claims, axis=axis, note=note, **_setting(data)
+    )
 
 
 def mode_count(data: str, true: int) -> Entry:
@@ -122,7 +155,7 @@ def mode_count(data: str, true: int) -> Entry:
     )
     axis = Axis("modes", "number of modes under each target value", "N_m", tuple(range(1, true + 3)))
     note = f"The true count is {true}."
-    return _figure(
+    return Entry(
         "figure-11",
         data,
         "Sensitivity",
@@ -132,10 +165,21 @@ def mode_count(data: str, true: int) -> Entry:
         axis=axis,
         part="mode count",
         note=note,
+        **_setting(data),
     )
 
 
 def mode_weight(data: str) -> Entry:
     claims = (Claim("A small weight does better than a large one.", "above", along(SD_HC, "test3", 0.1, 10.0)),)
     axis = Axis("mode_weight", "weight of the mode-prediction loss", "w_m", (0.1, 1.0, 10.0))
-    return _figure("figure-11", data, "Sensitivity", (BASE, SD_HC), ("test3",), claims, axis=axis, part="mode weight")
+    return Entry(
+        "figure-11",
+        data,
+        "Sensitivity",
+        (BASE, SD_HC),
+        ("test3",),
+        claims,
+        axis=axis,
+        part="mode weight",
+        **_setting(data),
+    )

@@ -21,6 +21,7 @@ from sdhc.studies.paper.scores import published
 from sdhc.studies.sweeping import request
 
 SHIPPED = ASSETS / "results"
+FROM_FILES = "source files"
 
 
 def recipes(entry: Entry, schedule: Schedule) -> str:
@@ -29,7 +30,7 @@ def recipes(entry: Entry, schedule: Schedule) -> str:
     for arm, _, settings in entry.grid():
         one = request(**settings, schedule=schedule)
         sigma = one.spec.sigma if one.sigma is None else one.sigma
-        table = one.spec.correlation and one.spec.correlation.table(one.cor_h)
+        table = one.spec.correlation.table(one.cor_h) if one.spec.correlation else None
         config = one.config(DataConfig(name=entry.data, sigma=sigma, table=table), arm.method, 0)
         digest.update(f"{arm.label} {config.key}".encode())
     return digest.hexdigest()[:16]
@@ -59,6 +60,12 @@ class Outcome:
         lost = f" Runs that diverged, and are left out: {failures}." if failures else ""
         return f"{self.schedule.capitalize()} schedule; {self.setting}; {over}.{lost}"
 
+    @property
+    def command(self) -> str:
+        entry = self.entry
+        source = f" --source {entry.data}=FOLDER" if self.setting.startswith(FROM_FILES) else ""
+        return f"sdhc reproduce {entry.name} --data {entry.data} --schedule {self.schedule}{source}"
+
     @cached_property
     def _samples(self) -> dict[tuple[str, float | None], pd.DataFrame]:
         unit = "fold" if self.runs["seed"].nunique() == 1 and self.runs["fold"].count() else "seed"
@@ -81,7 +88,7 @@ class Outcome:
         discovery = self.runs.loc[self.runs["arm"] == arm.label, "discovery"].iloc[0]
         if isinstance(discovery, str):
             return DISCOVERIES[discovery].label
-        return {"true": "True", "own": "k-means on itself"}.get(METHODS[arm.method].modes or "", "")
+        return {"true": "True modes", "own": "k-means on itself"}.get(METHODS[arm.method].modes or "", "")
 
     @cached_property
     def summary(self) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from sdhc.studies.gathering import Resources, gather
 from sdhc.studies.measures import MEASURES
 from sdhc.studies.paper import ENTRIES
 from sdhc.studies.paper.entry import Arm, Entry
-from sdhc.studies.paper.outcome import Outcome, recipes, tabulate
+from sdhc.studies.paper.outcome import FROM_FILES, Outcome, recipes, tabulate
 from sdhc.studies.paper.verdicts import findings
 from sdhc.studies.sweeping import request
 from sdhc.studies.workers import Records
@@ -131,7 +131,11 @@ def _plan(entry: Entry, source: str | Path | None, seeds: Any, schedule: Schedul
 
 def _outcome(entry: Entry, plan: Plan, records: Records) -> Outcome:
     first = plan[0][2]
-    rows = [{"arm": arm.label, "x": x, **config.columns(), **records[config.key]} for arm, x, config in plan]
+    rows: list[dict[Any, Any]] = [
+        {"arm": arm.label, "x": x, **config.columns(), **records[config.key]}
+        | (dict.fromkeys(entry.scores, records[config.key].get(arm.reads)) if arm.reads else {})
+        for arm, x, config in plan
+    ]
     pictures = {row["arm"]: row[entry.picture] for row in rows if row["seed"] == first.seed and entry.picture in row}
     runs = tabulate(entry, pd.DataFrame(rows))
     return Outcome(entry, first.schedule, _setting(entry, first.data), recipes(entry, first.schedule), runs, pictures)
@@ -141,9 +145,11 @@ def _setting(entry: Entry, data: DataConfig) -> str:
     """The data in words, with a digest of its files in place of their path."""
     correlation, varied = DATASETS[data.name].correlation, entry.axis and entry.axis.setting
     offline = "the offline sample" if data.fingerprint else "generated data"
-    facts = [f"source files (digest {data.fingerprint[:8]})" if data.source else offline]
+    facts = [f"{FROM_FILES} (digest {data.fingerprint[:8]})" if data.source else offline]
     if data.sigma is not None and varied != "sigma":
         facts.append(f"σ {data.sigma:g}")
     if correlation and data.table and varied != "cor_h":
         facts.append(f"cor_h {correlation.hidden(data.table):.2f}")
+        if (attribute := correlation.attribute(data.table)) >= 0.005:
+            facts.append(f"attribute correlation {attribute:.2f}")
     return ", ".join([*facts, *(f"{name} {value}" for name, value in data.options.items())])

@@ -43,7 +43,7 @@ def _finding(outcome: Outcome, claim: Claim) -> Finding:
     if pair[1].published:
         paper = score.write(printed[1])
     elif math.isnan(sum(printed)):
-        paper = "Not in it" if claim.ours else "A stated trend"
+        paper = "Not claimed" if claim.ours else "A stated trend"
     else:
         paper = " against ".join(map(score.write, printed))
     sides = (
