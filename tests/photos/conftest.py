@@ -43,7 +43,7 @@ def model_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     vision = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
     configs = {
-        RESNET: transformers.ResNetConfig(embedding_size=4, depths=[1], hidden_sizes=[16], layer_type="basic"),
+        RESNET: transformers.ResNetConfig(embedding_size=8, depths=[1] * 4, hidden_sizes=[8, 8, 16, 512]),
         DINO: transformers.Dinov2Config(patch_size=14, **vision),
         SAM: transformers.SamConfig(
             vision_config={"image_size": 64, "mlp_dim": 16, "output_channels": 32, "num_pos_feats": 16, **vision},

@@ -32,7 +32,7 @@ def test_a_zip_gives_its_folders_examples_and_only_the_images_are_features(birds
     packed = shutil.make_archive(birds.parent / "packed", "zip", birds.parent, "birds")
     folder, zipped = (open_album(source).prepare(Roles("y", "place")) for source in (birds, packed))
     np.testing.assert_array_equal(folder.examples.x, zipped.examples.x)
-    assert folder.examples.x.shape == (64, 16)
+    assert folder.examples.x.shape == (64, 512)
     assert list(folder.set_aside) == ["img_id", "img_filename", "split"]
 
 

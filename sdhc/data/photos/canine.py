@@ -1,5 +1,6 @@
 """Canine-BG (Appendix G.1) as rows of the data set table: on frozen features, or on pixels."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -20,6 +21,8 @@ from sdhc.data.sources import DOWNLOAD, fingerprint
 from sdhc.errors import InputError, import_extra
 
 TABLE_16 = two_valued(0.1, 0.2, 0.3, 0.4, 0.9, 0.8, 0.7, 0.6)
+STRONG_COR_H = 0.368
+"""Backgrounds at 0.9 to 0.1, as in Table 15's strongest setting."""
 
 
 def mirrored(p: float) -> Probabilities:
@@ -60,7 +63,10 @@ def composites_of(config: DataConfig) -> Composites:
 
 @lru_cache(maxsize=1)
 def _composites(source: str, masks: str, _fingerprint: str) -> Composites:
-    return compose(Path(source).expanduser(), masks)
+    composites = compose(Path(source).expanduser(), masks)
+    for note in composites.notes:
+        logging.getLogger(__name__).warning(note)
+    return composites
 
 
 @lru_cache(maxsize=1)
@@ -99,7 +105,7 @@ _TUNED_BY_THE_PAPER = {
     "critic_rate": 3e-4,
     "constraint_rate": 5e-4,
 }
-_CREDIT = "Stanford Dogs is by Khosla and others (2011), and Places by Zhou and others."
+CREDIT = "Stanford Dogs is by Khosla and others (2011), and Places by Zhou and others."
 
 CANINE_BG = DataSpec(
     "Canine-BG (frozen ResNet-18)",
@@ -108,7 +114,7 @@ CANINE_BG = DataSpec(
     paper=Recipe.paper("mlp", **_TUNED_BY_THE_PAPER),
     modes=4,
     kind="photos",
-    summary=f"Working dog or pet, pasted indoors or outdoors. The background is the nuisance. {SEEN_BEFORE} {_CREDIT}",
+    summary=f"Working dog or pet, pasted indoors or outdoors. The background is the nuisance. {SEEN_BEFORE} {CREDIT}",
     attributes=ATTRIBUTES,
     correlation=Correlation((mirrored(0.5), mirrored(0.99)), headline=TABLE_16),
     options={"masks": "dino"},

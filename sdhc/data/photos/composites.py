@@ -61,6 +61,15 @@ class Composites:
     places: Shelf
     background: np.ndarray
 
+    @property
+    def notes(self) -> list[str]:
+        """What was left out."""
+        return [
+            f"Left out {len(files)} images that are filed under more than one {kind}, such as {files[0]}."
+            for kind, files in (("breed", self.dogs.set_aside), ("place", self.places.set_aside))
+            if files
+        ]
+
     def picture(self, dog: int, place: int | None, side: int = SIDE) -> np.ndarray:
         """The dog on its background of that kind, or on plain grey for None."""
         mask = read_mask(self.masks[dog], side)

@@ -1,6 +1,6 @@
 """The table of what `sdhc reproduce` reproduces. A data set joins a table or figure with one more entry."""
 
-from sdhc.studies.paper import figures, tables
+from sdhc.studies.paper import figures, natural, tables
 
 IMAGES = ("cmnist", "cfashion")
 
@@ -21,4 +21,5 @@ ENTRIES = (
     figures.mode_count("cmnist", true=2),
     *map(figures.mode_weight, ("toy", "cmnist")),
     *map(tables.ours, IMAGES),
+    *natural.ENTRIES,
 )

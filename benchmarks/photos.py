@@ -1,0 +1,47 @@
+"""Measure Canine-BG, and time a comparison with the features cached.
+
+python benchmarks/photos.py FOLDER [--ship] [--sheet FILE.png]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import sdhc
+from sdhc.data.correlation import alternating
+from sdhc.data.photos.canine import composites_of
+from sdhc.plots.photos import contact_sheet
+from sdhc.runs.request import Request
+from sdhc.studies.photos import SETTINGS, study_photos
+from sdhc.studies.showcase import METHODS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", help="holds dogs and backgrounds")
+    parser.add_argument("--ship", action="store_true", help="rewrite the Photos page's shipped results")
+    parser.add_argument("--sheet", type=Path, help="where to save 96 composites to look at")
+    arguments = parser.parse_args()
+    request = Request(data="canine-bg", methods=METHODS, seeds=range(5), source=arguments.source)
+    made = composites_of(request.data_config())
+    made.features()
+    if arguments.sheet:
+        dogs = np.random.default_rng(1).choice(len(made.masks), min(96, len(made.masks)), replace=False)
+        pictures = [made.picture(dog, at % 2, 128) for at, dog in enumerate(dogs)]
+        Image.fromarray(contact_sheet(pictures, 12)).save(arguments.sheet)
+
+    requests = {name: request.but(cor_h=cor_h) for name, cor_h in SETTINGS.items()}
+    for name, one in (requests | {"look-alikes share a background": request.but(table=alternating(8, 0.9))}).items():
+        study = study_photos(lambda *_: None, one)
+        print(f"\n{name}\n{study.comparison}\nOn test 3:\n{study.against_base('test3').round(3)}")
+        if arguments.ship and name in SETTINGS:
+            study.ship(f"canine-bg-{name}")
+    for seeds in ([0], range(5)):
+        seconds = sdhc.compare("canine-bg", methods=METHODS, seeds=seeds, source=arguments.source, cache=False).seconds
+        print(f"{len(METHODS)} methods, {len(seeds)} seeds, features cached: {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

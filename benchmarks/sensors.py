@@ -1,0 +1,27 @@
+"""Measure a sensor set over its folds, on seed 0.
+
+python benchmarks/sensors.py FOLDER [--data uci-har] [--ship]
+"""
+
+import argparse
+
+from sdhc.runs.request import Request
+from sdhc.studies.sensors import study_sensors
+from sdhc.studies.showcase import METHODS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", help="holds the official files")
+    parser.add_argument("--data", default="uci-har")
+    parser.add_argument("--ship", action="store_true", help="rewrite the Sensors page's shipped results")
+    arguments = parser.parse_args()
+    study = study_sensors(lambda *_: None, Request(data=arguments.data, methods=METHODS, source=arguments.source))
+    print(study.comparison.to_pandas().pivot_table(["accuracy", "seconds"], "method", "fold", sort=False).round(3))
+    print(study.against_base("accuracy").round(3))
+    if arguments.ship:
+        study.ship(arguments.data)
+
+
+if __name__ == "__main__":
+    main()

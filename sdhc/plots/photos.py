@@ -1,0 +1,41 @@
+"""Pictures and figures for photographs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from sdhc.data.photos.composites import BREEDS
+from sdhc.plots import theme
+
+_GAP = 2
+
+
+def contact_sheet(pictures: Sequence[np.ndarray], across: int) -> np.ndarray:
+    """Equal RGB pictures as one RGBA picture, `across` to a row, with clear gaps that suit any background."""
+    side = len(pictures[0]) + _GAP
+    sheet = np.zeros((-(-len(pictures) // across) * side, across * side, 4), np.uint8)
+    for at, picture in enumerate(pictures):
+        top, left = at // across * side, at % across * side
+        sheet[top : top + side - _GAP, left : left + side - _GAP] = np.insert(picture, 3, 255, axis=2)
+    return sheet
+
+
+def breeds_by_mode(match: Sequence[Sequence[int]]) -> go.Figure:
+    """How many dogs of each breed each discovered mode holds."""
+    counts = np.array(match)
+    heatmap = go.Heatmap(
+        z=np.where(counts, counts, np.nan),
+        hoverongaps=False,
+        x=[str(mode + 1) for mode in range(counts.shape[1])],
+        y=list(BREEDS),
+        text=np.where(counts, counts.astype(str), ""),
+        texttemplate="%{text}",
+        colorscale=["#EAF3F9", theme.PALETTE[0]],
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        hovertemplate="%{y}, mode %{x}: %{z} dogs<extra></extra>",
+    )
+    figure = theme.styled(go.Figure(heatmap), x="Discovered mode")
+    return figure.update_xaxes(type="category", showgrid=False).update_yaxes(autorange="reversed", showgrid=False)
