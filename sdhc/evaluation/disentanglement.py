@@ -13,6 +13,7 @@ from sdhc.errors import InputError
 from sdhc.networks.model import Model
 
 PROBE_ITEMS = 3000
+UNSUITED = "MI and DCI-I need data that can be rendered under any nuisance, such as toy or cmnist."
 
 
 def probed_information(z: np.ndarray, labels: np.ndarray, items: np.ndarray, seed: int = 0) -> float:
@@ -38,7 +39,7 @@ def disentanglement(model: Model, data: Dataset, seed: int = 0) -> dict[str, flo
     the test 2 accuracies of its Tables 19 and 20.
     """
     if data.twins < 2:
-        raise InputError("MI and DCI-I need data that can be rendered under any nuisance, such as toy or cmnist.")
+        raise InputError(UNSUITED)
     rows, each = data.test.rows, len(data.test.rows) // data.twins
     z, labels, items = model.encode(rows), rows.labels.numpy(), np.arange(len(rows)) % each
     wrong = model.heads[0](z).argmax(1).numpy() != labels[:, 0]

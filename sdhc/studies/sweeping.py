@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdhc.config import RunConfig
 from sdhc.errors import InputError
+from sdhc.evaluation.disentanglement import UNSUITED
 from sdhc.runs.fitting import OnProgress
 from sdhc.runs.request import Request
 from sdhc.studies.gathering import Resources, gather
@@ -43,6 +44,8 @@ def sweep(
     """
     resources, fixed = Resources.among(settings)
     rows = [(point, config) for point, configs in _expand(grid, fixed) for config in configs]
+    if disentanglement and any(config.data.table is None for _, config in rows):
+        raise InputError(UNSUITED)
     measures = frozenset({"mi", "dci_i"} if disentanglement else ())
     records = gather(((config, measures) for _, config in rows), resources, on_progress)
     frame = pd.DataFrame(

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ import pytest
 import sdhc
 from sdhc import METHODS, InputError
 from sdhc.runs.request import Request
-from sdhc.studies import ledger
+from sdhc.studies import ledger, workers
 
 SHORT = {"steps": 30, "workers": 1}
 
@@ -74,6 +75,12 @@ def test_the_command_never_writes_over_another_sweep_by_default(command):
     assert [pd.read_csv(name.strip())["sigma"].item() for name in names] == [0.1, 0.2]
 
 
+def test_a_dead_local_worker_is_a_message(monkeypatch):
+    monkeypatch.setattr(workers, "train", os._exit)
+    with pytest.raises(InputError, match=r"A worker died.*same command again"):
+        list(workers.locally([1, 1], workers=2))
+
+
 def test_a_damaged_ledger_is_named(home):
     (home / "cache").mkdir(parents=True)
     (home / "cache" / "scores.sqlite").write_bytes(b"not a database" * 100)
@@ -91,6 +98,7 @@ def test_a_damaged_ledger_is_named(home):
         ({"seed": [0, 1]}, {}, "outside the grid"),
         ({"sigma": [0.1]}, {"sigma": 0.2}, "both fixed and varied"),
         ({"steps": range(1, 10**12), "batch": range(4, 99)}, {}, "at most 100,000"),
+        ({"data": ["toy", "toy4"]}, {"disentanglement": True}, "MI and DCI-I need"),
         ({}, {"workers": 0}, "workers cannot be 0"),
         ({}, {"device": "abacus"}, "no device"),
     ],

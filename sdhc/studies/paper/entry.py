@@ -90,7 +90,7 @@ class Entry:
 
     @property
     def slug(self) -> str:
-        return "-".join(filter(None, (self.name, self.data, self.part))).replace(" ", "-")
+        return "-".join(filter(None, (self.name, self.data, self.part))).replace(" ", "-").lower()
 
     @property
     def heading(self) -> str:

@@ -1,0 +1,20 @@
+"""The plug-in of docs/extending.md, in the app."""
+
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from benchmarks.serving import Server
+
+
+def test_a_plug_ins_data_method_discovery_and_encoder_train_in_the_app(context, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")
+    plugin = tmp_path / "mine.py"
+    plugin.write_text("\n".join(re.findall(r"```python\n(# mine\.py\n.*?)```", manual, re.DOTALL)), "utf-8")
+    with Server(tmp_path, SDHC_PLUGINS=str(plugin)) as server, context.new_page() as page:
+        page.goto(f"{server.url}/?data=wheel&methods=decorrelate&discovery=mixture")
+        page.get_by_role("button", name="Train").click()
+        expect(page.get_by_text(re.compile(r"\(test 3\): Decorrelate [89]\d\.\d%"))).to_be_visible()
+        expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    assert "Uncaught app" not in server.log.read_text()
