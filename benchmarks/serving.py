@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 from sdhc.paths import APP
 
@@ -84,3 +84,19 @@ def settle(page: Page) -> None:
             && !document.querySelector('[class*="st-key-progress_"], [data-testid="stSkeleton"]')""",
         timeout=PATIENCE_MS,
     )
+
+
+def slider(page: Page, label: str) -> Locator:
+    return page.get_by_role("slider", name=label)
+
+
+def board(page: Page, name: str = "compare") -> Locator:
+    """The canvas component. Its `data-identity`, `data-fields` and `data-finished` say what it shows."""
+    return page.locator(f".st-key-board_{name} .board")
+
+
+def finished(page: Page, unlike: str | None = None) -> str:
+    """Wait for Compare to show a finished comparison other than that one, and give its identity."""
+    shown = board(page).and_(page.locator(f'[data-finished="true"]:not([data-identity="{unlike}"])'))
+    shown.wait_for(timeout=PATIENCE_MS)
+    return shown.get_attribute("data-identity") or ""

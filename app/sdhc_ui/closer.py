@@ -38,8 +38,8 @@ def intervention(runs: Sequence[Run]) -> pd.DataFrame:
             panel.foot = f"Flip rate {scores.mean_and_spread(groups[run.config.method], 'flip_rate')[0]:.1%}"
         board.draw("board_intervention", setting, panels, _probed)
         st.caption(
-            f"{text.plain(caption)} The flip rate is the share of test rows whose answer changes when only the nuisance "
-            "does: do(a2) in the paper's Definition 2. A model with no shortcut has a rate near zero."
+            f"{text.plain(caption)} The flip rate is the share of test rows whose answer changes when only the "
+            "nuisance does: do(a2) in the paper's Definition 2. A model with no shortcut has a rate near zero."
         )
     return pd.DataFrame([run.record() for run in runs])[["method", "seed", "discovery", "flip_rate"]]
 
@@ -76,7 +76,8 @@ def _change_nuisance(runs: Sequence[Run]) -> tuple[Board, list[Panel], str]:
     (target, nuisance), items = data.attributes[:2], len(data.test.rows) // data.twins
     twins = torch.arange(data.twins)[:, None] * items + torch.arange(min(items, 200))
     said = runs[0].model.predict(data.test.rows.take(twins.flatten())).view(twins.shape)
-    flipped = int((said != said[0]).any(0).int().argmax())
+    ink = data.test.rows.read(twins[0]).flatten(1).abs().sum(1)
+    flipped = int((ink * (said != said[0]).any(0)).argmax())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         values = {str(at): text.plain(value) for at, value in enumerate(nuisance.values)}
         label = text.plain(nuisance.name.capitalize())
@@ -93,7 +94,7 @@ def _change_nuisance(runs: Sequence[Run]) -> tuple[Board, list[Panel], str]:
     sheet = None if tiles is None else {"picture": pictures.sheet(tiles), "count": 1, "columns": 1}
     caption = (
         f"The right answer is {target.values[truth]}, whatever the {nuisance.name}. "
-        f"The view opens on the first item that flips {runs[0].label}, if one does."
+        f"The view opens on an item picked because it flips {runs[0].label}, if any does."
     )
     return (
         Board("One item under a chosen nuisance.", f"{item} {under}", tiles=sheet, aspect=1.4, widest=260),

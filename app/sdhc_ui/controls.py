@@ -40,7 +40,7 @@ def sidebar(seeds: int = 1, varied: Collection[str] = ()) -> tuple[Request, str]
         if "modes" not in varied:
             counts = {str(count): str(count) for count in AXES["modes"].values(spec)}
             about = f"N_m, from 1 to {MAX_MODES}. With auto, discovery chooses it from the training rows."
-            count = links.choice(st.select_slider, "modes", "Modes in each class", counts, str(spec.modes), help=about)
+            count = links.choice(st.select_slider, "modes", AXES["modes"].label, counts, str(spec.modes), help=about)
             chosen["modes"] = None if count == str(spec.modes) else count
         if "methods" not in varied:
             chosen["methods"] = _methods(data, spec)

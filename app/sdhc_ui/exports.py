@@ -23,7 +23,7 @@ def chart(name: str, figure: go.Figure, caption: str = "") -> None:
 
 def menu(
     name: str,
-    figure: go.Figure | None = None,
+    figure: go.Figure | list[go.Figure] | None = None,
     table: pd.DataFrame | Callable[[], pd.DataFrame] | None = None,
     command: str | None = None,
     python: str | None = None,
@@ -32,8 +32,8 @@ def menu(
     """The Export button. Files are made only when clicked."""
     with st.popover(label, icon=":material/download:", key=f"export_{name}"):
         with st.container(horizontal=True):
-            if figure is not None:
-                _download("Figure (HTML)", lambda: _page(figure), f"{name}.html")
+            if figures := [figure] if isinstance(figure, go.Figure) else figure:
+                _download("Figure (HTML)", lambda: _page(figures), f"{name}.html")
             if table is not None:
                 _download("Table (CSV)", lambda: to_csv(table() if callable(table) else table), f"{name}.csv")
         if command:
@@ -42,9 +42,11 @@ def menu(
             st.code(python, "python", wrap_lines=True)
 
 
-def _page(figure: go.Figure) -> str:
+def _page(figures: list[go.Figure]) -> str:
     """Streamlit's own template holds placeholder colours, which only its pages fill in."""
-    return go.Figure(figure).update_layout(template="plotly_white").to_html()
+    plain = [go.Figure(figure).update_layout(template="plotly_white") for figure in figures]
+    parts = (one.to_html(full_html=False, include_plotlyjs=at == 0) for at, one in enumerate(plain))
+    return f'<!doctype html><meta charset="utf-8">{"".join(parts)}'
 
 
 def _download(label: str, make: Callable[[], str | bytes], file: str) -> None:

@@ -63,6 +63,7 @@ def _clusters(run: Run, groups: np.ndarray, names: list[str]) -> None:
         asked = closer.map_work(exploring.input_map, run)
         xy = work.call("clusters", asked.function, *asked.arguments, key=asked.key, pace=asked.pace)
         panel.points = None if xy is None else stage.points_of(closer.unit_square(xy), groups)
+        panel.note += "\nt-SNE of the rows" + ", without their nuisance" * bool(run.config.data.table)
         panel.empty = "Placing the points…" if xy is None else ""
         setting = Board("t-SNE of the rows, by found mode.", extent=(0, 100, 0, 100), legend=legend, aspect=1.4)
     board.draw("board_clusters", replace(setting, identity=run.config.key), [panel])

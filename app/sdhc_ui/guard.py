@@ -48,8 +48,8 @@ def upload_megabytes() -> int | None:
 def check_runs(configs: Sequence[RunConfig], quick: bool) -> None:
     """Refuse training that a visitor may not start."""
     most = VISITOR_RUNS if quick else VISITOR_SLOW_RUNS
-    if len(configs) > most:
-        host_only(f"train more than {most} runs on this data at once")
+    if len(configs) > most and not is_host():
+        raise InputError(f"A visitor can train {most} such runs at once, not {len(configs)}. Ask for fewer seeds.")
     if any(config.schedule != "quick" for config in configs):
         host_only("train on the paper's long schedule")
     if any(config.data.source or DATASETS[config.data.name].needs_source for config in configs):

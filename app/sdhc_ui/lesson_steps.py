@@ -1,10 +1,9 @@
-"""The Lesson's steps. Each draws its figure and gives its question, whose answer is worked out from the data or runs."""
+"""The Lesson's steps. Each draws its figure and gives its question, whose figures come from the data or runs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import streamlit as st
 
 from sdhc.evaluation.accuracy import contingency
 from sdhc.plots import scores
@@ -16,9 +15,9 @@ from sdhc_ui import board, stage, text
 from sdhc_ui.board import Panel
 
 CAUSES = """digraph {
-    rankdir=LR; bgcolor=transparent; nodesep=0.15; ranksep=0.35;
+    rankdir=LR; bgcolor=transparent; nodesep=0.1; ranksep=0.25;
     node [shape=box, style="rounded,filled", color="#C9D3DE", fillcolor="#EDF2F7", fontcolor="#1B2430",
-          fontname="sans-serif", fontsize=12];
+          fontname="sans-serif", fontsize=12, height=0.35];
     edge [color="#8A8F98"];
     ca [label="visible cause (cᵃ)"]; cm [label="hidden cause (cᵐ)", fillcolor="#FBE3B8"];
     a1 [label="class (a₁)"]; m [label="mode (m₁)", fillcolor="#FBE3B8"]; a2 [label="height (a₂)"];
@@ -42,6 +41,7 @@ class Step:
     lead: str
     figure: Callable[[Request, bool], Quiz | None]
     """From the toy request, and whether the student has answered. None while its runs train."""
+    graph: str = ""
 
 
 def _shares(request: Request, by_mode: bool, answered: bool) -> np.ndarray:
@@ -54,7 +54,7 @@ def _shares(request: Request, by_mode: bool, answered: bool) -> np.ndarray:
     shares, target = table[:, 1] / table.sum(1), data.attributes[0]
     names = target.modes if by_mode else target.values
     bars = [{"label": name, "value": share, "text": f"{share:.0%}"} for name, share in zip(names, shares, strict=True)]
-    setting = replace(scene, lines=(), aspect=2.6, widest=900, identity=config.key)
+    setting = replace(scene, lines=(), aspect=2.6, identity=config.key)
     if by_mode:
         points = scene.points | {"group": groups[exploring.shown_rows(data)[1]].tolist()}
         setting = replace(setting, points=points, palette=PALETTE, legend=board.key_of(names))
@@ -99,8 +99,6 @@ def _trained(request: Request, methods: Sequence[str], answered: bool) -> dict[s
     results = stage.show("lesson", request, "auto", part, lambda _: rows, hidden=() if answered else ("test2", "test3"))
     if not results.complete or results.failures:
         return None
-    if note := stage.footnote([run.config for run in results.runs]):
-        st.caption(note)
     groups = scores.by_method(results.runs)
     means = {
         name: [scores.mean_and_spread(runs, test)[0] for test in scores.tests_of(runs[0])]
@@ -118,8 +116,8 @@ def _shortcut(request: Request, answered: bool) -> Quiz | None:
         "low, and the other way round. How much does it lose?",
         ("Under 2 points", "2 to 10 points", "Over 10 points"),
         int(np.digitize(same - reverse, (0.02, 0.1))),
-        f"It scores **{reverse:.1%}** on test 3. Place alone would give {means['limit'][2]:.1%} on every test. Wherever "
-        "the boundary leans away from the dashed lines, the model is using height as a **shortcut**.",
+        f"It scores **{reverse:.1%}** on test 3. Place alone would give {means['limit'][2]:.1%} on every test. "
+        "Wherever the boundary leans away from the dashed lines, the model is using height as a **shortcut**.",
     )
 
 
@@ -135,24 +133,21 @@ def _conditioning(request: Request, answered: bool) -> Quiz | None:
         "How does A-CMI compare with BASE on test 3?",
         ("Better", "Within 2 points", "Worse"),
         _against(means, "a-cmi", "base"),
-        f"A-CMI scores **{means['a-cmi'][2]:.1%}**, and BASE {means['base'][2]:.1%}. Within a class, the mode is tied to "
-        "height. So to forget height, A-CMI must also **forget the modes**, which it needs to tell the classes apart.",
+        f"A-CMI scores **{means['a-cmi'][2]:.1%}**, and BASE {means['base'][2]:.1%}. Within a class, the mode is "
+        "tied to height. So to forget height, A-CMI must also **forget the modes**, which it needs to tell the "
+        "classes apart.",
     )
 
 
 def _mended(request: Request, answered: bool) -> Quiz | None:
-    means = _trained(request, ["base", "a-cmi", "sd-hc"], answered)
-    st.graphviz_chart(CAUSES)
-    st.caption(
-        "The causal graph. Holding the class fixed leaves the orange path open; holding the mode fixed blocks it."
-    )
-    if not means:
+    if not (means := _trained(request, ["base", "a-cmi", "sd-hc"], answered)):
         return None
     return Quiz(
-        "Look at the graph. What must be held fixed for the rest of a point to say nothing of its height?",
+        "What must be held fixed for a point's place to say nothing of its height?",
         ("Nothing", "Its class", "Its mode"),
         2,
-        f"Given the mode, height is free to go. SD-HC scores **{means['sd-hc'][2]:.1%}** on test 3, against BASE's "
+        "Holding the mode fixed blocks the orange path, which holding the class leaves open. "
+        f"SD-HC scores **{means['sd-hc'][2]:.1%}** on test 3, against BASE's "
         f"{means['base'][2]:.1%} and a limit of {means['limit'][2]:.1%}. It was never told the modes: it found them "
         "by clustering.",
     )
@@ -206,8 +201,9 @@ STEPS = (
     Step(
         "SD-HC",
         "Conditioning on the mode mends it",
-        "SD-HC has A-CMI's rule with one word changed. The causal graph shows which.",
+        "SD-HC is A-CMI's rule with one word changed. The causal graph shows which; orange is what nobody labelled.",
         _mended,
+        CAUSES,
     ),
     Step(
         "Digits",

@@ -5,6 +5,8 @@ Values are kept by name, not by widget, so they outlive a page change and a cont
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from inspect import signature
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -62,7 +64,7 @@ def reject(name: str, why: str) -> None:
     """Drop a value from the link, and say so at the top of the page."""
     value = st.session_state["link"].pop(name, "")
     message = f"The link's {name[:40]}={value[:40]} was left out: {why.rstrip('.')}."
-    st.session_state["link faults"] = [*st.session_state["link faults"][-4:], message]
+    st.session_state["link faults"] = [*st.session_state["link faults"][-9:], message]
     _show_faults()
     _write()
 
@@ -146,16 +148,28 @@ def _draw(
     resets: Sequence[str] = (),
     **more: Any,
 ) -> None:
-    key = f"link_{name}"
-
-    def changed() -> None:
-        new = st.session_state[key]
+    def changed(new: Any) -> None:
         put(**dict.fromkeys(resets), **{name: None if new is None or new == default else write(new)})
 
+    controlled(widget, f"link_{name}", value, changed, *arguments, **more)
+
+
+def controlled(
+    widget: Widget, key: str, value: Any, changed: Callable[[Any], None], *arguments: Any, **more: Any
+) -> None:
+    """A widget that shows a value kept elsewhere, and reports changes to it."""
     # Setting an equal value would pull a slider from under the user's finger.
     if st.session_state.get(key) != value:
         st.session_state[key] = value
-    widget(*arguments, key=key, on_change=changed, **more)
+    # A browser that misses the run which set the value starts from the default, so that must agree.
+    name = _default_parameter(widget.__name__)
+    more[name] = list(arguments[1]).index(value) if name == "index" else value
+    widget(*arguments, key=key, on_change=lambda: changed(st.session_state[key]), **more)
+
+
+@cache
+def _default_parameter(widget: str) -> str:
+    return next(name for name in ("value", "index", "default") if name in signature(getattr(st, widget)).parameters)
 
 
 def _write() -> None:

@@ -84,9 +84,9 @@ def heading(config: RunConfig) -> Panel:
     return Panel(method.label, "\n".join(note), theme.colour(config.method), method.summary)
 
 
-def footnote(configs: Sequence[RunConfig]) -> str:
-    found = (DISCOVERIES[config.discovery] for config in configs if config.discovery)
-    return "" if all(one.from_paper for one in found) else r"\*This discovery is not from the paper."
+def starred(panels: Sequence[Panel]) -> list[dict[str, str]]:
+    """The legend's entry for the star that `heading` gives a discovery."""
+    return [{"label": "not from the paper", "mark": "*", "colour": ""}] * any("*" in panel.note for panel in panels)
 
 
 def answers(run: Run, scene: Scene, replay: bool = True) -> dict[str, Any]:
@@ -158,13 +158,22 @@ def show(
         panels.append(panel)
     snapshots = [len(done[c.key].arrays.get("snapshots", ())) if c.key in done else 0 for c in shown]
     plane, limit = scene.board.extent is not None, exploring.limit(results.runs)
-    marks = [("×", "error", plane), ("┆", "true boundary", scene.board.lines), ("|", "limit", limit)]
+    binary = limit is not None and len(scene.attributes[0].values) == 2
+    marks = [
+        ("×", "error", plane),
+        ("┆", "true boundary", scene.board.lines),
+        ("|", "limit" + " (bars from 50%)" * binary, limit),
+    ]
     setting = replace(
         scene.board,
         identity="".join(config.key[:6] for config in (*shown, configs[-1])),
-        legend=[*scene.board.legend, *({"label": name, "mark": mark, "colour": ""} for mark, name, on in marks if on)],
+        legend=[
+            *scene.board.legend,
+            *({"label": name, "mark": mark, "colour": ""} for mark, name, on in marks if on),
+            *starred(panels),
+        ],
         limit=limit,
-        floor=0.5 if scene.attributes and len(scene.attributes[0].values) == 2 else 0.0,
+        floor=0.5 * binary,
         steps=configs[0].recipe.length(len(dataset(configs[0].data, configs[0].seed).train.rows)) if plane else 0,
         frames=min(snapshots),
         finished=results.complete,

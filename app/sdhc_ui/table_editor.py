@@ -1,5 +1,7 @@
 """The p(nuisance | mode) table, to edit, with the correlations that it holds."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -21,31 +23,20 @@ def show(request: Request) -> pd.DataFrame:
     assert correlation is not None
     table = np.array(request.data_config().table)
 
-    def edited(key: str, mode: int, value: int) -> None:
-        rows = correlation.checked(with_entry(table, mode, value, st.session_state[key]))
+    def edited(mode: int, value: int, p: float) -> None:
+        rows = correlation.checked(with_entry(table, mode, value, p))
         links.put(cor_h=None, table="/".join(",".join(f"{p:g}" for p in row) for row in rows))
 
-    entries, readings = st.columns([3, 1.2], gap="large")
+    entries, readings = st.columns([1.7, 1], gap="medium")
     # The last nuisance value takes what is left.
     for value, name in enumerate(nuisance.values[:-1]):
         entries.markdown(f"**How often each mode is {text.plain(name)}**: p(nuisance | mode) in training")
-        with entries.container(horizontal=True):
-            for mode, label in enumerate(target.modes):
-                key = f"entry_{request.data}_{mode}_{value}"
-                st.session_state[key] = float(table[mode, value])
-                arguments = key, mode, value
-                st.number_input(
-                    text.plain(label),
-                    0.0,
-                    1.0,
-                    step=0.05,
-                    key=key,
-                    on_change=edited,
-                    args=arguments,
-                    width=125 if len(table) < 6 else 95,
-                )
+        for mode, column in enumerate(entries.columns(len(table))):
+            with column:
+                key, p, label = f"entry_{request.data}_{mode}_{value}", float(table[mode, value]), target.modes[mode]
+                links.controlled(st.slider, key, p, partial(edited, mode, value), text.plain(label), 0.0, 1.0)
     entries.caption("Test 1 keeps this table, test 2 makes every entry even, and test 3 reverses it.")
-    with readings:
+    with readings.container(horizontal=True):
         st.metric(
             "Attribute correlation",
             f"{correlation.attribute(table):.3f}",

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+import torch
 
 from sdhc.config import RunConfig
 from sdhc.data import DATASETS
@@ -22,6 +23,7 @@ from sdhc_ui import guard, links, text
 
 @st.cache_resource(show_spinner=False)
 def queue() -> Queue:
+    torch.set_num_threads(1)  # Each session is a thread already, and the other cores are the workers'.
     return Queue()
 
 

@@ -34,7 +34,7 @@ parts = {name: stage.PARTS[name] for name in ("train", *(["accuracy"] if spec.fo
 part = "train"
 if spec.kind != "table":
     with switch:
-        default = "train" if spec.kind == "points" else list(parts)[-1]
+        default = list(parts)[-1]
         part = links.choice(
             st.segmented_control, "rows", "Rows shown", parts, default, required=True, label_visibility="collapsed"
         )
@@ -114,7 +114,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     exports.menu(f"compare-{view}", figure, table, request.command(), request.python())
     if st.button("Save to Models", icon=":material/bookmark_add:", disabled=not (runs and results.complete)):
         kept = [shelf.keep(run) for run in runs if run.weights]
-        st.toast(f"Saved {len(kept)} runs, with their weights.")
+        st.toast(f"Saved {len(kept)} run{'s' * (len(kept) != 1)} to Models.")
 shown = f" Panels draw seed {request.seeds[0]}" + (", fold 0" if spec.folds else "")
 shown += f", with {exploring.SHOWN_ROWS} of its rows." if spec.kind == "points" else "."
-st.caption(f"{text.plain(spec.summary)}{shown} {stage.footnote([run.config for run in runs])}")
+st.caption(f"{text.plain(spec.summary)}{shown}")

@@ -15,6 +15,8 @@ answers = st.session_state.setdefault("answers", {})
 words, figure = st.columns([1, 1.75], gap="large")
 words.subheader(step.title, anchor=False)
 words.markdown(step.lead)
+if step.graph:
+    words.graphviz_chart(step.graph)
 
 request = Request(seeds=SEEDS)
 with figure:
@@ -45,7 +47,7 @@ with words:
             label_visibility="collapsed",
         )
         if answers.get(number) == quiz.right:
-            st.success(f"Yes. {quiz.reveal}")
+            st.success(f"Right. {quiz.reveal}")
         elif number in answers:
             st.info(f"The answer is “{quiz.options[quiz.right]}”. {quiz.reveal}")
     if last:

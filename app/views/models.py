@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 
 from sdhc.data import DATASETS
-from sdhc.discovery import DISCOVERIES
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.runs import checkpoint
@@ -46,10 +45,12 @@ def draw(run: Run) -> None:
     if shapes != [tuple(scene.rows.shape), (len(scene.attributes[0].values),)]:
         raise InputError("This run holds no weights for its data, so only its scores are shown.")
     panel = replace(stage.heading(config), bars=stage.bars([run]), **stage.answers(run, scene, replay=False))
-    board.draw("board_model", replace(scene.board, identity=config.key, aspect=1.4, floor=0.5), [panel])
-    st.caption(
-        f"Rows of test 3, with the errors marked. {stage.footnote([config] * (config.discovery in DISCOVERIES))}"
+    board.draw(
+        "board_model",
+        replace(scene.board, identity=config.key, aspect=1.4, legend=[*scene.board.legend, *stage.starred([panel])]),
+        [panel],
     )
+    st.caption("Rows of test 3, with the errors marked.")
     settings = {"data": data.name, "sigma": data.sigma, "methods": config.method, "seed": config.seed}
     settings |= {"modes": config.modes, "discovery": config.discovery, "mode_labels": config.mode_labels or None}
     settings["table"] = data.table and "/".join(",".join(map(str, row)) for row in data.table)

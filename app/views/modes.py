@@ -23,7 +23,7 @@ def side_by_side(*charts: tuple[str, go.Figure, str]) -> None:
     for column, (name, figure, caption) in zip(st.columns(2, gap="medium"), charts, strict=False):
         with column:
             exports.chart(name, figure, caption)
-            figures[name] = figure
+            figures.append(figure)
 
 
 def count_curves(auto: Run, layout: dict) -> None:
@@ -50,7 +50,7 @@ def count_curves(auto: Run, layout: dict) -> None:
 
 st.title("Modes", anchor=False)
 view = links.tabs("view", VIEWS)
-name, figures = VARIED[view], dict[str, go.Figure]()
+name, figures = VARIED[view], list[go.Figure]()
 request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name, "methods"])
 with st.sidebar:
     finders = {key: one.label for key, one in METHODS.items() if one.modes == "discovered" and not one.discovery}
@@ -133,7 +133,7 @@ else:
 used = "" if view == "discovery" else f" Discovery: {text.plain(sweeps.discovery_label(request.discovery))}."
 ours = " (not from the paper)" * (METHODS[method].origin == "ours")
 with st.container(horizontal=True, vertical_alignment="center"):
-    exports.menu(f"modes-{view}", next(iter(figures.values()), None), table, sweep.command(), sweep.python())
+    exports.menu(f"modes-{view}", figures, table, sweep.command(), sweep.python())
     st.caption(
         f"{text.plain(finders[method])}{ours} on {text.plain(request.spec.label)}.{used} "
         f"Bands and whiskers span one standard deviation over {len(request.seeds)} seeds."

@@ -50,7 +50,7 @@ def count_curve(curves: pd.DataFrame, score: str, label: str, names: Sequence[st
             rows, "count", score, names[at], PALETTE[(at + 6) % len(PALETTE)], 1, marker={"symbol": SYMBOLS[at % 8]}
         )
     ]
-    return styled(go.Figure(traces, layout), "Modes under each target value", label, height=250)
+    return styled(go.Figure(traces, layout), "Modes in each class", label, height=250)
 
 
 def discovery_label(name: str) -> str:

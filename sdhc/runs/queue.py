@@ -59,6 +59,7 @@ class Queue:
         self._slots: dict[tuple[str, str], list[Job]] = {}
         self._served: dict[str, float] = {}
         self._processes: dict[int, Any] = {}
+        self._ready: set[int] = set()
         self._idle, self._closed = 0, False
         for number in range(self.size):
             threading.Thread(target=self._keep_worker, args=(number,), daemon=True).start()
@@ -71,6 +72,9 @@ class Queue:
             jobs = [held.get(work.key) or self.find(work.key) or Job(work, owner, seconds) for work in works]
             self._hold(owner, slot, jobs)
             new = [job for job in jobs if job.state == "waiting" and job.work.key not in self._active]
+            if new and len(self._active) + len(new) > MOST_WAITING:
+                for abandoned in set(self._line()).difference(*self._slots.values()):
+                    self._end(abandoned, "dropped")
             own = sum(job.owner == owner for job in self._active.values())
             if new and (len(self._active) + len(new) > MOST_WAITING or own + len(new) > MOST_WAITING_EACH):
                 self._hold(owner, slot, [])
@@ -189,18 +193,18 @@ class Queue:
             stack: list[Job] | None = None
             with pipe, contextlib.suppress(EOFError, OSError):
                 receive(pipe)
+                self._ready.add(number)
                 while stack := self._take(process):
                     self._settle(stack, *self._follow(stack, pipe))
+            self._ready.discard(number)
             process.terminate()
             process.join()
             if stack is None:
                 time.sleep(1)
-            # A worker that cannot even start counts against all that waits, which would otherwise wait for ever.
-            self._settle(self._waiting() if stack is None else stack, "died", None)
-
-    def _waiting(self) -> list[Job]:
-        with self._changed:
-            return self._line()
+                # If no worker can even start, whatever waits would wait for ever.
+                with self._changed:
+                    stack = [] if self._ready else self._line()
+            self._settle(stack, "died", None)
 
     def _follow(self, stack: list[Job], pipe: Connection) -> tuple[str, Any]:
         """Run a stack, passing on its progress, until it has an outcome."""

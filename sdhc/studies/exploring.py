@@ -78,7 +78,7 @@ AXES = {
     "cor_h": Axis("Hidden correlation (cor_h)", _correlations),
     "sigma": Axis("Noise (σ)", _noise_levels),
     "mode_weight": Axis("Mode-loss weight (w_m)", lambda _: (0.0, 0.1, 0.25, 0.5, 1.0, 2.0)),
-    "modes": Axis("Modes under each target value", lambda _: (*range(1, MAX_MODES + 1), "auto")),
+    "modes": Axis("Modes in each class", lambda _: (*range(1, MAX_MODES + 1), "auto")),
     "discovery": Axis("Discovery", lambda _: list(DISCOVERIES)),
     "mode_labels": Axis("Share of rows with a true mode label (τ)", _label_shares),
 }
@@ -170,9 +170,13 @@ def _clustered(run: Run, rows: Rows) -> np.ndarray:
 
 
 def input_map(report: Report, run: Run) -> np.ndarray:
-    """t-SNE of the shown training rows' inputs, or of the run's representation where those say little."""
+    """t-SNE of the shown training rows' inputs, or of the run's representation where those say little.
+
+    A constructed nuisance is taken out first, or it would be all that the map shows.
+    """
     report(0.2, "t-SNE")
-    return tsne(principal(_clustered(run, _shown(run)), 30, numpy_stream(0, "map")))
+    rows = _shown(run).under(0) if run.config.data.table else _shown(run)
+    return tsne(principal(_clustered(run, rows), 30, numpy_stream(0, "map")))
 
 
 def elbow_and_bic(report: Report, run: Run) -> list[dict[str, float]]:

@@ -77,7 +77,7 @@ class Board:
     probe: Sequence[float] = ()
     chosen: Sequence[int] = ()
     aspect: float = 1.0
-    widest: int = 460
+    widest: int = 900
 
 
 def key_of(names: Sequence[str], palette: Sequence[str] = PALETTE) -> list[dict[str, str]]:

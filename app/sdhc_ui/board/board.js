@@ -48,7 +48,7 @@ async function update(board, data) {
   board.part("replay").style.display = data.extent && data.steps ? "" : "none";
   board.part("play").disabled = board.part("scrub").disabled = !data.frames;
   board.part("scrub").max = Math.max(data.frames - 1, 1);
-  list.style.setProperty("--most", `${data.widest}px`);
+  list.style.maxWidth = `${data.widest * data.panels.length}px`;
   Object.assign(board.root.dataset, { identity: data.identity, fields: data.panels.filter((p) => p.field).length });
   board.root.dataset.finished = data.finished;
   seek(board, same ? board.frame : null, same && !!board.timer);
@@ -70,7 +70,7 @@ function seek(board, frame, playing) {
 
 function legendItem({ label, colour, mark }) {
   const item = element("span", "", label);
-  item.prepend(element("b", "", mark, { color: colour === "wrong" ? WRONG : colour }));
+  item.prepend(element("b", "", mark, { color: colour }));
   return item;
 }
 

@@ -1,0 +1,64 @@
+"""Makes the README's screenshot and animation from the real app: `python -m benchmarks.pictures`."""
+
+import io
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page
+
+from benchmarks.serving import Server, board, chromium, finished, settle, slider
+from sdhc.paths import ASSETS
+
+SIZE = (960, 540)
+
+
+def still(page: Page) -> Image.Image:
+    return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+
+
+def at_rest(page: Page) -> None:
+    settle(page)
+    page.locator(".js-plotly-plot .main-svg").first.wait_for()
+    time.sleep(1.5)
+
+
+def training(page: Page) -> list[tuple[Image.Image, int]]:
+    """Frames and their milliseconds. Stepping through the replay gives the same ones on a slow machine."""
+    frames, scrub = [], slider(page, "Training step")
+    for step in range(int(scrub.get_attribute("max") or 0) + 1):
+        scrub.fill(str(step))
+        frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 130))
+    return [*frames[:-1:2], (frames[-1][0], 2500)]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.goto(f"{server.url}/?cor_h=0")
+        finished(page)
+        at_rest(page)
+        frames = training(page)
+        page.goto(server.url)
+        at_rest(page)
+        frames += training(page)
+        page.goto(f"{server.url}/?data=cmnist")
+        at_rest(page)
+        frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 2500))
+
+        page.set_viewport_size({"width": 1280, "height": 860})
+        page.goto(f"{server.url}/?seeds=5")
+        board(page).wait_for()
+        at_rest(page)
+        still(page).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(ASSETS / "screenshot.png", optimize=True)
+    palette = Image.new("RGB", (SIZE[0], 2 * SIZE[1]))
+    for at, (frame, _) in enumerate(frames[-2:]):
+        palette.paste(frame, (0, at * SIZE[1]))
+    palette = palette.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame, _ in frames)
+    first.save(ASSETS / "demo.gif", save_all=True, append_images=rest, duration=[ms for _, ms in frames], loop=0)
+
+
+if __name__ == "__main__":
+    main()
