@@ -16,8 +16,9 @@ PAGES = (
     Page("Lesson", "views/lesson.py", settings=("step", "lean")),
     Page("Modes", "views/modes.py", settings=("view", "method", "count", "among")),
     Page("Robustness", "views/robustness.py", settings=("view", "score")),
+    Page("Your data", "views/your_data.py", settings=("example", "view")),
     Page("Sensors", "views/sensors.py", settings=("set", "folder", "colour", "within")),
-    Page("Photos", "views/photos.py", settings=("correlation", "folder", "masks", "backbone", "dogs", "place", "batch")),
+    Page("Photos", "views/photos.py", settings=("correlation", "folder", "masks", "backbone", "dogs", "batch")),
     Page("Paper", "views/paper.py", settings=("entry",)),
     Page("Models", "views/models.py", settings=("run",)),
 )

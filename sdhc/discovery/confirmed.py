@@ -5,7 +5,8 @@ follow the nuisance: a false hidden correlation. So a cluster must pass two chec
 
 1. A valley of low density parts it from every other. Tails and skew have none.
 2. No innocent account fits as well: one in which every nuisance value has the same modes in the same shares, and
-   the nuisance only moves or stretches them, each in its own way.
+   the nuisance only moves or stretches them, each in its own way. No such account is sought if one plain shift
+   serves this class and the others alike.
 """
 
 from itertools import combinations
@@ -25,6 +26,7 @@ from sdhc.evaluation.accuracy import contingency
 FEWEST_ROWS, LEAST_SHARE = 10, 0.025  # of a mode, within its target value
 DEEPEST_FLOOR = 0.7  # a valley's density is at most this share of the lower peak's
 CHANCY_ROWS = 3000  # up to here one search may be unlucky, so each class takes the median of three
+SAME_SHIFT = 0.6  # in spreads of the noise
 TOLERANCE = 0.03  # nats a row by which an innocent account may fit worse
 
 
@@ -79,13 +81,40 @@ def confirm(
     x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, clusters: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """What is left of some clusters after both checks."""
-    modes = np.zeros(len(x), int)
+    modes, views = np.zeros(len(x), int), []
     for rows in members(target):
-        labels, values = compact(clusters[rows]), compact(nuisance[rows])
-        if labels.any():
-            y = principal(x[rows], DIMENSIONS, rng).astype(float)
-            modes[rows] = _challenge(y, values, _merge(y, values, labels), rng)
+        if np.ptp(clusters[rows]):
+            views.append((rows, principal(x[rows], DIMENSIONS, rng).astype(float), compact(nuisance[rows])))
+            modes[rows] = _merge(*views[-1][1:], compact(clusters[rows]))
+    agreed = _shifts_agree(principal(x, DIMENSIONS, rng).astype(float), target, nuisance, modes)
+    for rows, y, values in views:
+        if contingency(values, modes[rows]).max(1).sum() > (1 - LEAST_SHARE) * len(rows):  # they copy the nuisance
+            modes[rows] = 0
+        elif not agreed[rows[0]]:
+            modes[rows] = _challenge(y, values, modes[rows], rng)
     return modes
+
+
+def _shifts(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each nuisance value's shift in the least-squares fit of y = centre[label] + shift[nuisance]."""
+    table = contingency(nuisance, labels)
+    system = np.diag(table.sum(1)) - table / table.sum(0).clip(min=1) @ table.T
+    sums = means(y - means(y, labels)[labels], nuisance) * table.sum(1, keepdims=True)
+    return np.linalg.lstsq(system, sums, rcond=1e-9)[0]
+
+
+def _shifts_agree(y: np.ndarray, target: np.ndarray, nuisance: np.ndarray, modes: np.ndarray) -> np.ndarray:
+    """For each row, whether the nuisance moves its class as it moves the other classes, which bears the modes out."""
+    labels = compact(target * (modes.max() + 1) + modes)
+    pieces = compact(labels * (nuisance.max() + 1) + nuisance)
+    y, agreed = y @ whitener(y - means(y, pieces)[pieces]), np.zeros(len(y), bool)
+    for rows in members(target):
+        others = np.flatnonzero(target != target[rows[0]])
+        others = others[:: len(others) // 5000 + 1]
+        if len(others) and np.isin(nuisance[rows], nuisance[others]).all():
+            own, theirs = (_shifts(y[some], nuisance[some], compact(labels[some])) for some in (rows, others))
+            agreed[rows] = (own[nuisance[rows]] - theirs[nuisance[rows]]).var(0).sum() < SAME_SHIFT**2
+    return agreed
 
 
 def means(y: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -101,8 +130,7 @@ def whitener(residuals: np.ndarray) -> np.ndarray:
 
 def _merge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Dissolve tiny clusters, and join pairs with no valley between them, the least parted first."""
-    for _ in range(10):  # least squares for y = centre[label] + shift[nuisance], by turns
-        y = y - means(y - means(y, labels)[labels], nuisance)[nuisance]
+    y = y - _shifts(y, nuisance, labels)[nuisance]
     y = y @ whitener(y - means(y, labels)[labels])
     large = np.bincount(labels) >= min(max(FEWEST_ROWS, LEAST_SHARE * len(y)), np.bincount(labels).max())
     labels = compact(np.where(large[labels], labels, np.flatnonzero(large)[nearest(y, means(y, labels)[large])]))
@@ -127,6 +155,8 @@ def _valley(y: np.ndarray, nuisance: np.ndarray, one: np.ndarray, other: np.ndar
     pooled = min(DEEPEST_FLOOR * peak - floor, peak - floor - 2 * np.sqrt(peak + floor)) / (peak + floor + 1)
     # One nuisance value's rows, laid on another's tail, make a peak too. So the rarer end must not be a mere tail.
     rarer, before = counts[:2].min(0).sum(), np.where(counts[0] < counts[1], counts[2], counts[4]).sum()
+    if rarer < 0.005 * len(rows):  # they never meet, so it is a third cluster that places them
+        return float(pooled)
     return float(min(pooled, (rarer + 1 + np.sqrt(before) / 2 - DEEPEST_FLOOR * before) / (rarer + before + 1)))
 
 
@@ -134,8 +164,6 @@ def _challenge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray, rng: np.
     """The labels, unless an account with next to no tie between mode and nuisance fits about as well."""
     if not tie(labels, nuisance) > 0.005:
         return labels
-    if contingency(nuisance, labels).max(1).sum() > (1 - LEAST_SHARE) * len(y):  # they copy the nuisance
-        return np.zeros_like(labels)
     pieces = labels * (nuisance.max() + 1) + nuisance
     # With no hidden correlation, a nuisance value's mean and size say how it moved and stretched the modes.
     aligned = (y - means(y, nuisance)[nuisance]) @ whitener(y - means(y, pieces)[pieces])

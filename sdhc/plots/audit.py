@@ -100,12 +100,13 @@ def class_maps(audit: Audit) -> go.Figure:
             )
             figure.add_trace(dots, 1, column)
             listed.add(value)
-        for mode, own in points.groupby("mode") if points["mode"].any() else ():
-            middle = own[own["nuisance"] == own["nuisance"].mode()[0]][["across", "up"]].median()
-            style = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.85)", "font": {"color": "#1B2430"}}
+        cells = points.groupby(["mode", "nuisance"])[["across", "up"]]
+        largest = cells.size().sort_values(ascending=False).groupby("mode").head(2 if points["mode"].any() else 0)
+        for (mode, _), middle in cells.median().loc[largest.index[largest >= 5]].iterrows():
+            style = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.9)", "font": {"color": "#1B2430"}}
             figure.add_annotation(x=middle["across"], y=middle["up"], text=f"#{mode + 1}", row=1, col=column, **style)
-    frame = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True}
-    frame |= {"linecolor": theme.faded(theme.GREY, 0.4)}
+    line = theme.faded(theme.GREY, 0.4)
+    frame = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True, "linecolor": line}
     theme.styled(figure, height=320).update_xaxes(frame).update_yaxes(frame)
     return figure.update_layout(legend={"y": -0.03, "yanchor": "top", "itemsizing": "constant"})
 

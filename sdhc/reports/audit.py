@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from sdhc.methods import METHODS
 from sdhc.plots import audit as plots
 from sdhc.reports.page import render
 from sdhc.reports.sheets import to_csv
 from sdhc.runs import checkpoint
 from sdhc.studies.audit import Audit
 
-BADGES = {"hidden-correlation": "red", "attribute-correlation": "orange", "none": "green", "undetermined": ""}
+BADGES = {"hidden-correlation": "red", "attribute-correlation": "orange", "none": "green", "undetermined": "gray"}
 
 
 def audit_report(audit: Audit) -> str:
@@ -20,7 +19,6 @@ def audit_report(audit: Audit) -> str:
         audit=audit,
         badge=BADGES[audit.verdict],
         plots=plots,
-        exported=METHODS[audit.classifier.method].label,
     )
 
 

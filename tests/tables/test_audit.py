@@ -94,6 +94,12 @@ def test_a_generated_table_gets_its_own_hidden_correlation():
     assert found.hidden.value == pytest.approx(source.cor_h, abs=0.04)
 
 
+@pytest.mark.parametrize("sigma", [0.2, 0.4])
+def test_the_papers_toy_table_with_three_empty_cells_is_not_explained_away(sigma):
+    rows = sdhc.DATASETS["toy"].build(sdhc.Request(cor_h=0.41, sigma=sigma).data_config(), 0).train.rows
+    assert evidence(rows.read(), *rows.labels.numpy().T).hidden.value == pytest.approx(0.41, abs=0.03)
+
+
 def test_a_tie_to_the_classes_alone_is_an_attribute_correlation():
     rng = np.random.default_rng(0)
     target = rng.integers(2, size=600)

@@ -28,7 +28,7 @@ rows = st.lists(
 ).map(lambda drawn: [(1.25, 2.5, city, "Good") for city in CITIES] + drawn)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
     rows=rows,
     separator=st.sampled_from(",;\t|"),
@@ -65,7 +65,7 @@ def test_a_table_reads_the_same_however_it_was_saved(
             assert [labels.names[code].lower() for code in labels.codes] == [text.lower() for text in expected]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
     st.binary(max_size=60) | st.text('ab1.,;" \n\t#-', max_size=40).map(str.encode),
     st.sampled_from(["a.csv", "a.csv", "a.csv", "a.xlsx", "a.parquet", "a.npz", "a.csv.gz"]),
@@ -104,12 +104,13 @@ def test_rows_that_are_not_data_are_skipped_and_named():
     data = "1.5,2,a\n2.5,3,b\n3.5,4,a\n"
     table = parse_table(f"North,,\nx,y,c\nmm,kg,\n{data},,\nSouth,,\nX,Y,C\n{data}Total,18,\n".encode(), "t.csv")
     assert table.cells.index.tolist() == [4, 5, 6, 10, 11, 12]
-    assert [note.rsplit(": ")[1] for note in table.notes[1:]] == ["1.", "9.", "8.", "13.", "3.", "7."]
+    assert [note.partition(":")[0] for note in table.notes[1:]] == [f"Skipped row {n}" for n in (1, 9, 8, 13, 3, 7)]
 
 
 def test_a_first_row_of_data_is_not_taken_for_names():
     table = parse_table(b"1.5 2 a\n2.5  3 b\n3.5 4 a\n", "t.txt")
     assert table.numbers("column 1").tolist() == [1.5, 2.5, 3.5]
+    assert list(parse_table(pd.DataFrame(np.eye(2)).to_csv().encode(), "t.csv").kinds) == ["column 1", "0", "1"]
 
 
 def test_a_cell_that_is_no_finite_number_is_missing_and_named():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sdhc.data.tables.cells import DATE, MAYBE_MISSING, MISSING, read_numbers
+from sdhc.data.tables.table import rows_named
 from sdhc.errors import InputError
 
 HEAD = 200  # the header is looked for in this many filled rows
@@ -36,16 +37,16 @@ def find_table(grid: pd.DataFrame, delimited: bool) -> tuple[pd.DataFrame, list[
     body, filled = grid.iloc[start:], filled[start:]
 
     skips = {
-        "that repeat the header": _repeats(body, names),
-        "that hold only a heading or a remark": _remarks(body, filled),
-        "of totals": _totals(body),
-        "of units": _units(head.iloc[start:], numeric[start:], len(body)),
+        "the header again": _repeats(body, names),
+        "only a heading or a remark": _remarks(body, filled),
+        "totals": _totals(body),
+        "units": _units(head.iloc[start:], numeric[start:], len(body)),
     }
     for reason, skip in skips.items():
         if skip.any():
             notes.append(_skipped(reason, body.index[skip]))
     if len(blank):
-        notes.append(_skipped("that are blank", blank))
+        notes.append(_skipped("blank", blank))
     body = body.loc[~np.logical_or.reduce(list(skips.values()))]
     if delimited and any(names) and not names[-1] and (spill := body.iloc[:, -1] != "").any():
         raise InputError(
@@ -70,7 +71,8 @@ def _header_row(filled: np.ndarray, numeric: np.ndarray) -> int:
 def _is_data(head: pd.DataFrame, numeric: np.ndarray) -> bool:
     """Whether the first row looks like those below: numbers above numbers, and labels that occur again."""
     first = head.iloc[0]
-    if len(head) < 2 or not numeric[0].any() or first.tolist() == [str(i) for i in range(len(first))]:
+    named = first[first != ""].tolist()
+    if len(head) < 2 or not numeric[0].any() or named == [str(i) for i in range(len(named))]:  # pandas' default names
         return False
     recurs = (head.iloc[1:] == first).any().to_numpy() | first.str.lower().isin(MISSING | MAYBE_MISSING).to_numpy()
     return bool((numeric[0] | recurs | first.str.lower().str.fullmatch(DATE).to_numpy()).all())
@@ -109,5 +111,4 @@ def _totals(body: pd.DataFrame) -> np.ndarray:
 
 
 def _skipped(reason: str, rows: pd.Index) -> str:
-    numbers = ", ".join(map(str, rows[:5])) + (f" and {len(rows) - 5:,} more" if len(rows) > 5 else "")
-    return f"Skipped rows {reason}: {numbers}."
+    return f"Skipped {rows_named(rows)}: {reason}."

@@ -1,7 +1,8 @@
 """From a table and the user's choice of columns to examples, with a note of everything left out or changed."""
 
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,15 @@ class Roles:
     window: int | None = None
     bins: int | None = None
 
+    def command(self, file: str, **more: object) -> str:
+        """The `sdhc audit` command for these roles, with any further flags."""
+        words = ["sdhc", "audit", f"./{file}" if file.startswith("-") else file]
+        for flag, value in (asdict(self) | more).items():
+            words += [
+                f"--{flag}={one}" for one in (value if isinstance(value, tuple | list) else [value]) if one is not None
+            ]
+        return shlex.join(words)
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -48,6 +58,14 @@ class Prepared:
     example_of_rows: np.ndarray  # -1 for a row that was left out
     set_aside: dict[str, str]  # column: why
     notes: list[str]
+
+    @property
+    def all_notes(self) -> list[str]:
+        """Everything that was set aside, skipped, merged or estimated."""
+        reasons: dict[str, list[str]] = {}
+        for name, reason in self.set_aside.items():
+            reasons.setdefault(reason, []).append(name)
+        return [*(f"Set aside {listed(names, 30)} ({why})." for why, names in reasons.items()), *self.notes]
 
 
 def prepare(table: Table, roles: Roles) -> Prepared:
@@ -125,7 +143,7 @@ def _set_aside(
     for name in names:
         if name in ignored:
             reasons[name] = "ignored on request"
-        elif name not in kept or (table.labels(name).codes[rows] < 0).all():
+        elif name not in kept or (table.kinds[name] != "number" and (table.labels(name).codes[rows] < 0).all()):
             reasons[name] = screening.reason_to_set_aside(table, name, rows, target, nuisance) or ""
     set_aside = {name: reason for name, reason in reasons.items() if reason}
     if len(set_aside) == len(names):

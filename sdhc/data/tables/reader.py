@@ -69,10 +69,11 @@ def parse_table(content: bytes, name: str, sheet: str | None = None, decimal: st
         raise InputError(f"Cannot read '{suffix}' files. Save the table as CSV, TSV, Excel, Parquet or NPZ.")
     if sheet is not None and suffix not in WORKBOOKS:
         raise InputError(f"Only a workbook has sheets, and '{name}' is not one. Leave the sheet out.")
-    separator = None
+    separator: str | None = None
+    notes: list[str] = []
     with _reading(name):
         if suffix == ".parquet":
-            frame, notes = _parquet(content), []
+            frame = _parquet(content)
         elif suffix == ".npz":
             frame, notes = _npz(content)
         elif suffix in WORKBOOKS:
@@ -111,8 +112,10 @@ def _delimited(content: bytes) -> tuple[pd.DataFrame, list[str], str]:
     if encoding is None:
         raise ValueError("it is not text")
     with io.TextIOWrapper(io.BytesIO(content), encoding) as text:
-        separator, width = _dialect(list(itertools.islice(filter(str.strip, text), HEAD)))
-        limits.check_shape(0, width)
+        head = list(itertools.islice(filter(str.strip, text), HEAD))
+        separator, width = _dialect(head)
+        multiline = any(line.count('"') % 2 for line in head)
+        limits.check_shape(0 if multiline else content.count(b"\n") - 1, width)
         text.seek(0)
         chunks: list[pd.DataFrame] = []
         # One spare column: pandas drops without a word the surplus cells of a chunk's first row.

@@ -67,7 +67,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     columns: tuple[Column, ...] = Field(min_length=1)
-    window: int | None = Field(None, ge=windows.MIN_WINDOW, le=MAX_ROWS)
+    window: int | None = Field(default=None, ge=windows.MIN_WINDOW, le=MAX_ROWS)
     recording: str | None = None
 
     @property

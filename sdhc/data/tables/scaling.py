@@ -23,7 +23,7 @@ class Scaling:
                 known = known[np.random.default_rng(0).permutation(len(known))[:FIT_ROWS]]
                 usual = known.clip(*np.quantile(known, [0.01, 0.99], method="nearest"))
                 centre[at] = usual.mean()
-                spread[at] = usual.std() if np.ptp(usual) else np.ptp(known) or 1.0
+                spread[at] = (usual.std() if np.ptp(usual) else np.ptp(known)) or 1.0
         return cls(centre, spread)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def reason_to_set_aside(table: Table, name: str, rows: np.ndarray, target: Label
     kind = table.kinds[name]
     if kind == "date":
         return "dates or times"
-    values = table.numbers(name) if kind == "number" else table.labels(name).codes.astype(float)
+    values = table.numbers(name).clip(-1e100, 1e100) if kind == "number" else table.labels(name).codes.astype(float)
     known = ~np.isnan(values[rows]) if kind == "number" else values[rows] >= 0
     distinct, codes = np.unique(values[rows][known], return_inverse=True)
     if not len(distinct):

@@ -23,6 +23,12 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
 
 
+def rows_named(numbers: pd.Index) -> str:
+    """Such as 'row 5' or '3 rows (5, 9, 12)'."""
+    first = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
+    return f"row {first}" if len(numbers) == 1 else f"{len(numbers):,} rows ({first})"
+
+
 @dataclass
 class Table:
     """Rows as they were read, and what each column holds.
@@ -87,15 +93,23 @@ class Table:
             values = self.numbers(name)
             # Grades such as 1, 2, 3a stay text, and so do serial numbers too long for a float.
             if np.nanmax(np.abs(values), initial=0) < 1e15:
-                words = self._text(name)[np.isnan(values)].str.strip().str.lower()
+                words = _as_text(column[np.isnan(values)]).str.strip().str.lower()
                 if words.isin(cell.MISSING | cell.MAYBE_MISSING | {"inf", "-inf"}).all():
                     return cell.read_labels(pd.Series(values))
         return cell.read_labels(self._text(name) if column.dtype == object else column, self._missing)
 
-    def summary(self) -> pd.DataFrame:
-        """One row for each column: how it was read."""
-        rows = []
-        for name, kind in self.kinds.items():
+    def typed(self, rows: int, columns: int) -> pd.DataFrame:
+        """The first rows and columns, with numbers as they were understood."""
+        head = self.cells.iloc[:rows, :columns]
+        shown = {
+            name: self._numbers[name][:rows] if name in self._numbers else _as_text(head[name]).array for name in head
+        }
+        return pd.DataFrame(shown, head.index)
+
+    def summary(self, columns: int | None = None) -> pd.DataFrame:
+        """One row for each of the first columns: how it was read."""
+        rows: list[tuple[str, Kind, int, int]] = []
+        for name, kind in list(self.kinds.items())[:columns]:
             if kind == "number":
                 values = self.numbers(name)
                 rows.append((name, kind, np.isnan(values).sum(), len(np.unique(values[~np.isnan(values)]))))
@@ -117,11 +131,8 @@ class Table:
             frame[name] = column
         return frame
 
-    def rows_named(self, rows: np.ndarray) -> str:
-        """'3 rows (5, 9, 12)' for a mask of rows."""
-        index = self.cells.index[rows]
-        first = ", ".join(map(str, index[:5])) + (", ..." if len(index) > 5 else "")
-        return f"row {first}" if len(index) == 1 else f"{len(index):,} rows ({first})"
+    def rows_named(self, mask: np.ndarray) -> str:
+        return rows_named(self.cells.index[mask])
 
     def _text(self, name: str) -> pd.Series:
         return _as_text(self.cells[name])

@@ -33,7 +33,7 @@ def predict(
     owner = example_of_rows(spans, len(table))
     if (owner < 0).any():
         notes.append(f"No prediction for {table.rows_named(owner < 0)}, whose recording is shorter than a window.")
-    labels = np.append(classifier.classes_[chances.argmax(1)].astype(object), None)
+    labels = np.array([*classifier.classes_[chances.argmax(1)].tolist(), None], object)
     result = table.export(
         {"prediction": labels[owner], "probability": np.append(chances.max(1), np.nan)[owner].round(4)}
     )

@@ -59,8 +59,8 @@ class Audit:
             ties = self.evidence.by_class
             tied = [self.examples.target.names[at] for at in np.argsort(-ties) if ties[at] >= min(NOTABLE, ties.max())]
             return (
-                f"Within {listed(tied, 4)} of '{target}', the examples fall into distinct kinds (modes), and which "
-                f"kind goes with '{nuisance}'. A model can use '{nuisance}' as a shortcut to the kind, and balancing "
+                f"The examples of {listed(tied, 4)} fall into distinct kinds (modes), and the kinds are "
+                f"tied to '{nuisance}'. A model can use '{nuisance}' as a shortcut to the kind, and balancing "
                 "the classes would not stop it."
             )
         if self.verdict == "attribute-correlation":
@@ -78,7 +78,7 @@ class Audit:
         scores, method = self.comparison.set_index("method"), self.classifier.method
         base, own = scores.loc["base"], scores.loc[method]
         measured = f"On held-out examples plain training scores {base.test1:.1%}, and {base.test3:.1%} with the "
-        measured += "shares reversed" + ("." if method == "base" else f"; {METHODS[method].label} then scores ")
+        measured += "correlation reversed" + ("." if method == "base" else f"; {METHODS[method].label} then scores ")
         measured += "" if method == "base" else f"{own.test3:.1%}."
         if self.verdict == "none":
             mix = f" while the mix of '{self.examples.nuisance_name}' stays as it is. {measured}"
@@ -91,16 +91,7 @@ class Audit:
 
     @property
     def notes(self) -> list[str]:
-        """Everything that was skipped, set aside, merged or estimated."""
-        if self.prepared is None:
-            return []
-        reasons: dict[str, list[str]] = {}
-        for name, reason in self.prepared.set_aside.items():
-            reasons.setdefault(reason, []).append(name)
-        return [
-            *(f"Set aside {listed(names, 30)} ({why})." for why, names in reasons.items()),
-            *self.prepared.notes,
-        ]
+        return self.prepared.all_notes if self.prepared else []
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -146,6 +137,14 @@ class Audit:
             for row in self.comparison.to_dict("records")
         ]
         return pd.DataFrame(rows, columns=["Method", *HEADINGS.values(), "Gain when reversed"])
+
+    @property
+    def method_caption(self) -> str:
+        return (
+            f"Accuracy in percent on {self.comparison['examples'].max():,} held-out examples, with 95% margins. BASE "
+            f"is plain training, and SD-HC+ is not from the paper. The exported model is "
+            f"{METHODS[self.classifier.method].label}, trained anew with the held-out examples too."
+        )
 
     def to_pandas(self) -> pd.DataFrame:
         """Every row as it was read, with its mode; that is empty for a row that was left out."""

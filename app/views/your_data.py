@@ -1,0 +1,87 @@
+"""Your data: a verdict on the user's own table, and a model to take away."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from sdhc.data.tables.prepare import Prepared
+from sdhc.data.tables.table import Table, listed
+from sdhc.errors import InputError
+from sdhc.plots import audit as plots
+from sdhc.reports.audit import BADGES, FILES
+from sdhc.studies.audit import Audit
+from sdhc_ui import exports, links, own_table, text, work
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
+
+
+def preview(table: Table, prepared: Prepared | None) -> None:
+    st.caption(f"{len(table):,} rows and {len(table.kinds):,} columns. The first of them, as read:")
+    st.dataframe(table.typed(PREVIEW_ROWS, PREVIEW_COLUMNS), height=215)
+    left, right = st.columns([2, 3], gap="medium")
+    left.dataframe(table.summary(PREVIEW_COLUMNS), hide_index=True)
+    right.markdown("\n".join(f"- {text.plain(note)}" for note in (prepared.all_notes if prepared else table.notes)))
+
+
+def chart(name: str, audit: Audit) -> None:
+    exports.chart(name, getattr(plots, name)(audit), plots.CAPTIONS[name])
+
+
+def show(audit: Audit, prepared: Prepared, command: str) -> None:
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"### :{BADGES[audit.verdict]}[{audit.title}]", anchors=False)
+        st.markdown(f"{text.plain(audit.headline)}\n\n{text.plain(audit.advice)}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for label, (name, make) in zip(("Report", "Rows with modes", "Model"), FILES.items(), strict=True):
+            st.download_button(label, partial(make, audit), name, icon=":material/download:", on_click="ignore")
+        with st.popover("Commands", icon=":material/terminal:"):
+            st.code(f"{command}\nsdhc predict audit/model.safetensors new-rows.csv", "bash", wrap_lines=True)
+        st.caption(audit.scope)
+    view = links.tabs("view", {"evidence": "Evidence", "modes": "Modes", "methods": "Methods", "file": "File"})
+    if view == "evidence":
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            chart("mode_shares", audit)
+        with right:
+            chart("correlations", audit)
+    elif view == "modes":
+        chart("class_maps", audit)
+        st.table(audit.mode_summary().head(PREVIEW_ROWS).map(text.plain), hide_index=True)
+        st.caption("From cell-wise discovery (not from the paper), less any cluster that the nuisance alone explains.")
+    elif view == "file":
+        preview(prepared.table, prepared)
+    elif audit.comparison.empty:
+        st.caption("Too few examples could be held out to compare methods.")
+    else:
+        left, right = st.columns(2, gap="large")
+        with left:
+            chart("methods", audit)
+        right.table(audit.method_summary().map(text.plain), hide_index=True)
+        right.caption(audit.method_caption)
+    if view == "evidence" and prepared.set_aside:
+        st.caption(f"Set aside: {text.plain(listed(prepared.set_aside))}. The File tab says why.")
+
+
+st.title("Your data", anchor=False)
+with st.sidebar:
+    source = own_table.source()
+    roles = own_table.roles(source)
+if roles is None:
+    st.info("Check below how the file was read. Then choose the target and the nuisance in the sidebar.")
+    preview(source.table, None)
+else:
+    key = f"{source.key} {roles}"
+    try:
+        prepared = own_table.prepared(key, source.table, roles)
+    except InputError as error:
+        st.error(text.plain(error))
+        preview(source.table, None)
+        st.stop()
+    button = "Run the audit" if source.uploaded else None
+    result = work.call("audit", own_table.run_audit, prepared.examples, key=key, button=button)
+    if result is None:
+        preview(source.table, prepared)
+    else:
+        command = roles.command(source.name, sheet=source.sheet, decimal=source.decimal, out="audit")
+        show(replace(result, prepared=prepared), prepared, command)
