@@ -20,8 +20,9 @@ from sdhc.randomness import stream
 TABLE_14 = two_valued(0.8, 0.05, 0.2, 0.95)
 CORRELATION = Correlation((alternating(4, 0.5), alternating(4, 0.99)), headline=TABLE_14)
 COLOUR = Attribute("colour", ("red", "blue"))
+TEST_MASKS = 3
 SAMPLE_IMAGES = (360, 40, 100)
-SAMPLE_ROWS = (6000, 600, 1000)
+SAMPLE_ROWS = (6000, 600, 1500)
 """For each digit of the offline sample: its images in each split, and the rows that are made from them."""
 
 
@@ -75,7 +76,8 @@ class Coloured:
             parts = [part[:, torch.arange(n) % part.shape[1]] for part, n in zip(images, SAMPLE_ROWS, strict=True)]
         else:
             official, test = self._official(config.source, config.fingerprint)
-            parts = [*self._shuffled(official, generator).tensor_split([official.shape[1] * 9 // 10], 1), test]
+            parts = [*self._shuffled(official, generator).tensor_split([official.shape[1] * 9 // 10], 1)]
+            parts.append(test.repeat(1, TEST_MASKS, 1))
         train, validation, tested = (
             Items(part.transpose(0, 1).reshape(-1, 784), torch.arange(4).repeat(part.shape[1])) for part in parts
         )
@@ -101,17 +103,29 @@ class Coloured:
     def _shuffled(images: Tensor, generator: torch.Generator) -> Tensor:
         return images[:, torch.randperm(images.shape[1], generator=generator)]
 
-    def spec(self, label: str, summary: str, paper: Recipe) -> DataSpec:
+    def spec(self, label: str, summary: str, steps: int, paper: Recipe) -> DataSpec:
         return DataSpec(
             label,
             self.build,
-            quick=Recipe(encoder="mlp", steps=600, rate=0.003, critic_rate=0.003, strength=1),
+            quick=Recipe(
+                encoder="mlp-pooled",
+                steps=steps,
+                batch=256,
+                rate=0.007,
+                critic_rate=0.01,
+                critic_width=32,
+                mode_weight=1,
+                strength=3,
+                weight_decay=0.1,
+            ),
+            offline_steps=300,
             paper=paper,
             modes=2,
             kind="digits",
             summary=summary,
             attributes=self.attributes,
             sigma=0.5,
+            strengths={"a-cmi": 0.3, "dts": 0.3, "hfs": 0.3, "ide-vc": 0.3, "mi": 1},
             max_sigma=0.9,
             correlation=CORRELATION,
             fingerprint=self.fingerprint,
@@ -136,6 +150,7 @@ CMNIST = Coloured(
 ).spec(
     "CMNIST",
     "Even or odd, from partly hidden digits. Colour is the nuisance. MNIST is by LeCun, Cortes and Burges.",
+    2000,
     Recipe.paper("mlp", mode_weight=0.2, critic_steps=15, critic_rate=3e-4),
 )
 
@@ -156,5 +171,6 @@ CFASHION = Coloured(
 ).spec(
     "CFashion-MNIST",
     "Sporty or chic, from partly hidden clothes. Colour is the nuisance. Fashion-MNIST is by Xiao, Rasul and Vollgraf.",
+    1000,
     Recipe.paper("mlp", mode_weight=0.5, critic_steps=13, critic_rate=3e-4),
 )

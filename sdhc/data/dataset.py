@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 from torch import Tensor
@@ -47,13 +47,13 @@ class Rows:
 
     def read(self, index: Tensor | slice = slice(None), generator: torch.Generator | None = None) -> Tensor:
         """The inputs of some rows. Without a generator, they are the same at every read."""
-        stored = self.stored[index]
+        stored = _at(self.stored, index)
         if self.render is None:
             return stored
-        noise = None if self.noise is None else self.noise[index]
+        noise = None if self.noise is None else _at(self.noise, index)
         if noise is not None and generator is not None and self.fresh:
             noise = torch.rand(noise.shape, generator=generator).to(noise.device)
-        return self.render(stored, self.labels[index], noise)
+        return self.render(stored, _at(self.labels, index), noise)
 
     def chunks(self, generator: torch.Generator | None = None, floats: int = 2**19) -> Iterator[Tensor]:
         """Every row's input, a bounded number of values at a time."""
@@ -91,6 +91,12 @@ class Rows:
     def _map(self, change: Callable[[Tensor], Tensor]) -> "Rows":
         noise = None if self.noise is None else change(self.noise)
         return replace(self, stored=change(self.stored), labels=change(self.labels), noise=noise)
+
+
+def _at(tensor: Tensor, index: Tensor | slice) -> Tensor:
+    """`tensor[index]`, by the faster way where the index is a plain list of rows."""
+    plain = isinstance(index, Tensor) and index.ndim == 1 and index.dtype == torch.long
+    return tensor.index_select(0, cast(Tensor, index)) if plain else tensor[index]
 
 
 @dataclass(frozen=True)
@@ -151,6 +157,8 @@ class DataSpec:
     fingerprint: Callable[[DataConfig], str] | None = None
     """Checks the config's source and digests its bytes; None where the data is generated."""
     needs_source: bool = False
+    offline_steps: int | None = None
+    """The quick schedule's length when there is no source, and a small sample stands in."""
     raw_features: bool = True
     """Whether distances between inputs mean something. If not, discovery works on BASE's representation."""
     strengths: Mapping[str, float] = field(default_factory=dict)

@@ -53,11 +53,12 @@ def build(config: DataConfig, seed: int) -> Dataset:
 TOY4 = DataSpec(
     "Toy, four attributes",
     build,
-    quick=toy.TOY.quick.but(steps=800),
+    quick=toy.TOY.quick.but(steps=400),
     paper=toy.TOY.paper,
     modes=3,
     kind="table",
     summary="Four correlated attributes, one for each axis. The first two have three modes under each value.",
     attributes=ATTRIBUTES,
     sigma=0.2,
+    strengths=toy.TOY.strengths,
 )

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from sdhc.data.dataset import Rows
@@ -11,7 +13,8 @@ from sdhc.randomness import stream
 
 PRIOR_ROWS = 10
 """Added to each cell's size before inverting it, so that a few misfiled rows cannot stand for a whole cell."""
-MOVED_SHARE = 0.5
+DOUBT = 10
+"""Disagreement between modes that is a tenth of a shift's size halves the shift."""
 SHIFT_ROWS = 8192
 
 Weigh = Callable[[Tensor, Tensor], Tensor]
@@ -55,30 +58,44 @@ class Transport:
         self.generator = stream(seed, "transport")
         self.modes = modes.to(rows.labels.device)
         sample = torch.randperm(len(rows), generator=self.generator)[: min(SHIFT_ROWS, 2**24 // rows.shape.numel())]
-        sample = sample.to(self.modes.device)
-        sizes = (modes.amax(0) + 1).tolist()
-        design = torch.cat([torch.eye(n).to(sample.device)[self.modes[sample, k]] for k, n in enumerate(sizes)], 1)
-        x = rows.read(sample, self.generator).flatten(1)
-        gram, moments = (design.T @ design).double(), (design.T @ (x - x.mean(0))).double()
-        self.shifts: dict[int, tuple[Tensor, ...]] = {}
-        self.system = gram, moments, sizes
-
-    def _shifts(self, attribute: int) -> tuple[Tensor, ...]:
-        if attribute not in self.shifts:
-            gram, moments, sizes = self.system
-            # Only the shifts are shrunk, so what the mode and the nuisance could both explain goes to the mode.
-            ridge = torch.cat([torch.full((n,), 1e-6 if k == attribute else 1.0) for k, n in enumerate(sizes)])
-            self.shifts[attribute] = torch.linalg.solve(gram + ridge.to(gram).diag(), moments).float().split(sizes)
-        return self.shifts[attribute]
+        x = rows.read(sample.to(self.modes.device), self.generator).flatten(1).cpu()
+        self.shifts = cache(
+            partial(_shifts, x - x.mean(0), modes[sample], (modes.amax(0) + 1).tolist(), rows.labels.device)
+        )
 
     def __call__(self, x: Tensor, index: Tensor, attribute: int) -> Tensor:
         donors = torch.randint(len(self.modes), index.shape, generator=self.generator).to(index.device)
-        moved = x.clone()
-        for k, shifts in enumerate(self._shifts(attribute)):
-            if k != attribute:
-                change = torch.eye(len(shifts), device=x.device)
-                moved += ((change[self.modes[donors, k]] - change[self.modes[index, k]]) @ shifts).view_as(x)
-        return moved
+        for k, shifts in self.shifts(attribute).items():
+            own, theirs = (F.one_hot(self.modes[rows, k], len(shifts)) for rows in (index, donors))
+            x = x + ((theirs - own).float() @ shifts).view_as(x)
+        return x
+
+
+def _shifts(x: Tensor, modes: Tensor, sizes: list[int], device: torch.device, attribute: int) -> dict[int, Tensor]:
+    """For each other attribute, the shift of each of its values."""
+    design = torch.cat([F.one_hot(column, size) for column, size in zip(modes.T, sizes, strict=True)], 1).float()
+    # Only the shifts are shrunk, so what the mode and the nuisance could both explain goes to the mode.
+    ridge = torch.cat([torch.full((size,), 1e-6 if k == attribute else 1.0) for k, size in enumerate(sizes)])
+    fitted = torch.linalg.solve((design.T @ design).double() + ridge.double().diag(), (design.T @ x).double()).float()
+    residuals = x - design @ fitted
+    return {
+        k: _agreed(shifts, modes[:, k], residuals, joint_codes(modes[:, [attribute, k]])).to(device)
+        for k, shifts in enumerate(fitted.split(sizes))
+        if k != attribute
+    }
+
+
+def _agreed(shifts: Tensor, values: Tensor, residuals: Tensor, cells: Tensor) -> Tensor:
+    """Shrink the shifts along directions in which the modes disagree about them by more than chance.
+
+    There, the difference between nuisance values is no shift, or it comes from modes that were not told apart.
+    """
+    counts = torch.bincount(cells)[:, None]
+    sums = residuals.new_zeros(len(counts), residuals.shape[1]).index_add_(0, cells, residuals)
+    _, misfits, directions = torch.linalg.svd(sums / counts.sqrt(), full_matrices=False)
+    excess = (misfits.square() - 2 * len(counts) * (residuals @ directions.T).var(0)).clamp_min(0) / len(cells)
+    along = shifts @ directions.T
+    return shifts - (along * DOUBT * excess / (DOUBT * excess + along[values].var(0) + 1e-12)) @ directions
 
 
 @dataclass

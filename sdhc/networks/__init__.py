@@ -23,6 +23,8 @@ class Encoder:
     """Whether each input is first centred and scaled by the training rows' statistics."""
     reduce: Callable[[Tensor], Tensor] | None = None
     """A fixed first step, taken once for each batch however many encoders read it."""
+    companion: "Encoder | None" = None
+    """A narrower encoder for the nuisances, whose representations only serve the constraints."""
 
 
 def _mlp(width: int, standardise: bool, **options: Any) -> Encoder:
@@ -32,10 +34,12 @@ def _mlp(width: int, standardise: bool, **options: Any) -> Encoder:
 ENCODERS = Registry[Encoder](
     "encoder",
     {
-        "toy": _mlp(16, True, activation=nn.Tanh, first_gain=2.0),
+        "toy": _mlp(16, True, activation=nn.Tanh, gains=(2.0, 2.5)),
         "toy-paper": _mlp(16, False),
         "mlp": _mlp(128, False, batch_norm=True),
-        "mlp-pooled": replace(_mlp(128, False, batch_norm=True), reduce=halve),
+        "mlp-pooled": replace(
+            _mlp(128, False, batch_norm=True), reduce=halve, companion=_mlp(16, False, batch_norm=True)
+        ),
         "table": _mlp(64, True),
         "activity-cnn": Encoder(lambda shape: activity_encoder(shape[0]), 128),
         "vibration-cnn": Encoder(lambda shape: vibration_encoder(shape[0]), 128),

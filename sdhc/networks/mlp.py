@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 
 def halve(images: Tensor) -> Tensor:
-    """Sum each 2 x 2 square of pixels, which leaves the first layer a quarter of its work. Faster than `avg_pool2d`."""
+    """The root of each 2 x 2 square's sum, which leaves the first layer a quarter of its work."""
     rows = images[..., ::2, :] + images[..., 1::2, :]
-    return rows[..., ::2] + rows[..., 1::2]
+    # MKL's square root has a slow path for exact zeros.
+    return (rows[..., ::2] + rows[..., 1::2]).clamp_min_(1e-12).sqrt_()
 
 
 def mlp(
@@ -17,7 +18,7 @@ def mlp(
     width: int,
     activation: Callable[[], nn.Module] = nn.ReLU,
     batch_norm: bool = False,
-    first_gain: float = 1.0,
+    gains: tuple[float, float] = (1.0, 1.0),
 ) -> nn.Sequential:
     """Two fully connected layers.
 
@@ -26,10 +27,10 @@ def mlp(
         width: Of both layers.
         activation: Follows each layer.
         batch_norm: Whether to normalise before the activations.
-        first_gain: Scales the first layer's initial weights. Steeper units find narrow modes sooner.
+        gains: Scale each layer's initial weights. Steeper units find narrow modes sooner.
     """
     layers: list[nn.Module] = [nn.Flatten()]
-    for inputs, gain in ((shape.numel(), first_gain), (width, 1.0)):
+    for inputs, gain in zip((shape.numel(), width), gains, strict=True):
         linear = nn.Linear(inputs, width, bias=not batch_norm)
         for parameter in linear.parameters():
             parameter.data *= gain

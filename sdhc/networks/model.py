@@ -18,12 +18,15 @@ class Model(nn.Module):
         shape: Of one input.
         values: How many values each predicted attribute has.
         seed: For the initial weights. An attribute's weights do not depend on how many others there are.
+        scored: How many attributes, from the first, are predicted for their own sake. Default: all.
     """
 
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, encoder: str, shape: torch.Size, values: Sequence[int], seed: int = 0) -> None:
+    def __init__(
+        self, encoder: str, shape: torch.Size, values: Sequence[int], seed: int = 0, scored: int | None = None
+    ) -> None:
         super().__init__()
         self.spec = ENCODERS[encoder]
         self.encoders, self.heads = nn.ModuleList(), nn.ModuleList()
@@ -31,9 +34,10 @@ class Model(nn.Module):
         self.register_buffer("scale", torch.ones(shape))
         self.prepared_shape = self.prepare(self.centre[None]).shape[1:]
         for attribute, count in enumerate(values):
+            spec = self.spec if scored is None or attribute < scored else self.spec.companion or self.spec
             with seeded(seed, f"weights {attribute}"):
-                self.encoders.append(self.spec.build(self.prepared_shape))
-                self.heads.append(nn.Linear(self.spec.width, count))
+                self.encoders.append(spec.build(self.prepared_shape))
+                self.heads.append(nn.Linear(spec.width, count))
 
     @classmethod
     def restore(cls, encoder: str, weights: Mapping[str, Tensor]) -> "Model":

@@ -46,7 +46,8 @@ class StackedHead(StackedLinear):
             self.bias.data[at, 0, layer.out_features :] = -1e30
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x).mT.log_softmax(1)
+        assert self.bias is not None
+        return torch.baddbmm(self.bias.mT, self.weight.mT, x.mT).log_softmax(1)
 
 
 class StackedBatchNorm(nn.Module):
@@ -73,6 +74,24 @@ class Adapter(nn.ModuleList):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.stack([module(rows) for module, rows in zip(self, x, strict=True)])
+
+
+class Mixed(nn.Module):
+    """Encoders of several widths. Each width is a stack of its own, and narrower outputs are padded with zeros."""
+
+    def __init__(self, encoders: Sequence[nn.Module], widths: Sequence[int], device: torch.device) -> None:
+        super().__init__()
+        groups = [[at for at, own in enumerate(widths) if own == width] for width in sorted(set(widths))]
+        self.stacks = nn.ModuleList(stack([encoders[at] for at in group]) for group in groups)
+        self.groups = [torch.tensor(group, device=device) for group in groups]
+        self.order, self.width = torch.cat(self.groups).argsort(), max(widths)
+
+    def forward(self, x: Tensor) -> Tensor:
+        parts = []
+        for own, group in zip(self.stacks, self.groups, strict=True):
+            z = own(x[: len(group)] if x.stride(0) == 0 else x.index_select(0, group))
+            parts.append(z if z.shape[2] == self.width else F.pad(z, (0, self.width - z.shape[2])))
+        return torch.cat(parts).index_select(0, self.order)
 
 
 def stackable(module: nn.Module) -> bool:

@@ -55,7 +55,9 @@ class _Task:
     def model(self, stage: Stage) -> Model:
         attributes = self.data.attributes[: None if stage.pairs else self.data.scored]
         rows, config = self.data.train.rows, self.config
-        model = Model(config.recipe.encoder, rows.shape, [len(one.values) for one in attributes], config.seed)
+        model = Model(
+            config.recipe.encoder, rows.shape, [len(one.values) for one in attributes], config.seed, self.data.scored
+        )
         model.fit_scaling(rows)
         return model
 

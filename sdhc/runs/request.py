@@ -133,6 +133,8 @@ class Request(Frozen):
 
     def _recipe(self, spec: DataSpec, name: str) -> Recipe:
         recipe: Recipe = getattr(spec, self.schedule)
+        if spec.offline_steps and self.source is None and not recipe.alternate:
+            recipe = recipe.but(steps=spec.offline_steps)
         changes = {key: value for key, value in self.options.items() if key not in spec.options}
         tuned = {} if recipe.alternate else {"strength": spec.strengths.get(name, recipe.strength)}
         length = {"steps": None} if "epochs" in changes else {}

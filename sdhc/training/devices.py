@@ -10,7 +10,7 @@ from torch import Tensor
 from sdhc.errors import InputError
 from sdhc.training.stack import Plans
 
-CPU_FLOATS = 3 * 2**20
+CPU_FLOATS = 6 * 2**20
 """A stack that outgrows the CPU's cache is slower than two smaller ones."""
 THREADED_FLOATS = 2**19
 """Below this, waking a second thread costs more than it saves."""

@@ -75,8 +75,8 @@ def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], Non
         started = time.perf_counter()
         stack.encoders.train(not stack.refit)
         for at in range(done, until):
-            if not stack.recipe.alternate and 2 * at > steps:
-                stack.slow_to(2 * (1 - at / steps))
+            if not stack.recipe.alternate:
+                stack.pace(at / steps)
             step(*next(batches))
         _record(jobs, stack, until - done)
         done, seconds = until, time.perf_counter() - started

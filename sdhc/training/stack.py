@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit
-from sdhc.networks.stacked import StackedHead, stack
+from sdhc.networks.stacked import Mixed, StackedHead, stack
 from sdhc.training.adam import Adam, parameters
 from sdhc.training.job import Job
 
 Plans = Sequence[Sequence[Tensor]]
+WARM_UP = 0.2
 PAPER_BETAS = (0.9, 0.999)
 QUICK_BETAS = (0.8, 0.99)
 QUICK_CRITIC_BETAS = (0.0, 0.99)
@@ -36,14 +38,17 @@ class Stack:
     def __init__(self, jobs: Sequence[Job], device: torch.device) -> None:
         self.recipe, self.refit = jobs[0].recipe, jobs[0].stage.refit
         models = [job.model.to(device) for job in jobs]
-        self.encoders = stack([encoder for model in models for encoder in model.encoders])
-        self.heads = StackedHead([head for model in models for head in model.heads])  # type: ignore[misc]
+        encoders: list[Any] = [encoder for model in models for encoder in model.encoders]
+        heads: list[Any] = [head for model in models for head in model.heads]
+        widths = [head.in_features for head in heads]
+        self.encoders = stack(encoders) if len(set(widths)) == 1 else Mixed(encoders, widths, device)
+        self.heads = StackedHead(heads)
         self.objectives = _objectives(jobs, device)
         self.totals = [torch.zeros(len(objective.units), device=device) for objective in self.objectives]
         self.ones = [torch.ones_like(total) for total in self.totals]
         strengths = [job.recipe.strength for job in jobs for _ in job.model.encoders]
-        gains = torch.tensor(strengths, device=device)[:, None, None]
-        self.gains = {"penalty": gains, "adversary": -gains}
+        self.strengths, self.fading = torch.tensor(strengths, device=device)[:, None, None], False
+        self.gains = {"penalty": self.strengths.clone(), "adversary": -self.strengths}
         self.phases = self._phases()
 
     def _phases(self) -> list[Phase]:
@@ -64,10 +69,18 @@ class Stack:
             Phase(constraints, [Adam(self.encoders.parameters(), recipe.constraint_rate)], encodes=False),
         ]
 
-    def slow_to(self, share: float) -> None:
-        for phase in self.phases:
-            for optimiser in phase.optimisers:
-                optimiser.slow_to(share)
+    def pace(self, share: float) -> None:
+        """The quick schedule, a share of the way through: constraints fade in, and rates fall over the second half.
+
+        A constraint at full strength can flatten a mode before the encoder has found it.
+        """
+        if share < WARM_UP or self.fading:
+            self.fading = share < WARM_UP
+            for role, sign in (("penalty", 1), ("adversary", -1)):
+                torch.mul(self.strengths, sign * min(share / WARM_UP, 1), out=self.gains[role])
+        elif share > 0.5:
+            for optimiser in self.phases[0].optimisers:
+                optimiser.slow_to(2 * (1 - share))
 
     def plan(self, block: Block) -> list[tuple[Tensor, ...]]:
         return [tuple(part.contiguous() for part in objective.plan(block)) for objective in self.objectives]
