@@ -31,6 +31,7 @@ SCORES = {
     "rarest_cell": Score("Rarest cell", 1, 3),
     "ari": Score("ARI", 1, 3),
     "nmi": Score("NMI", 1, 3),
+    "nuisance_nmi": Score("NMI with nuisance", 1, 3),
     "silhouette": Score("Silhouette", 1, 2),
     "davies_bouldin": Score("Davies-Bouldin", 1, 2),
     "calinski_harabasz": Score("Calinski-Harabasz", 1, 0),

@@ -75,12 +75,13 @@ def pretrainings(data: str, best: str) -> Entry:
         ),
     )
     note = (
-        "Scores are averaged within each target value. The rarest cell is the (mode, nuisance) pair with the fewest "
-        "rows, and test 3 is SD-HC+ trained on each row's modes. The last row averages several reads of each image, "
-        "which the paper does not, so no claim rests on it."
+        "Scores are averaged within each target value. Clusters that merely follow the nuisance get a fair ARI, but "
+        "an NMI with the nuisance near 1, and they misfile the rarest (mode, nuisance) cell. Test 3 is SD-HC+ trained "
+        "on each row's modes. The last row averages several reads of each image, which the paper does not, so no "
+        "claim rests on it."
     )
     rows = (*arms.PRETRAININGS.values(), *arms.CELL_WISE.values())
-    scores = ("cluster_accuracy", "ari", "nmi", "rarest_cell", "test3")
+    scores = ("cluster_accuracy", "ari", "nmi", "nuisance_nmi", "rarest_cell", "test3")
     return Entry("table-4", data, "Mode discovery", rows, scores, claims, note=note)
 
 
