@@ -2,9 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import streamlit as st
 
+from sdhc.data.archives import Upload, files_on_disk
+from sdhc.data.photos.album import open_album
 from sdhc.data.tables.examples import MAX_UNBINNED, Examples
 from sdhc.data.tables.prepare import Prepared, Roles, prepare
 from sdhc.data.tables.reader import SUFFIXES, parse_table, sheet_names
@@ -12,7 +15,7 @@ from sdhc.data.tables.table import Table
 from sdhc.data.tables.windows import MIN_WINDOW
 from sdhc.paths import ASSETS
 from sdhc.studies.audit import Audit, audit_examples
-from sdhc.studies.audit.auditing import Report
+from sdhc.studies.audit.auditing import Report, audit_album
 from sdhc_ui import guard, links
 
 EXAMPLES = {"pumps": "Pumps", "pumps-uncorrelated": "Pumps, uncorrelated"}
@@ -29,15 +32,26 @@ class Source:
     uploaded: bool
     sheet: str | None
     decimal: str | None
+    images: Path | Upload | None = None
+    """The folder or zip, where the table labels images."""
 
 
 def source() -> Source:
     upload = st.file_uploader(
-        "Your table",
-        [suffix[1:] for suffix in SUFFIXES],
+        "Your table or images",
+        [suffix[1:] for suffix in (*SUFFIXES, ".zip")],
         max_upload_size=guard.upload_megabytes(),
-        help="One row for each example, under a header. It stays on the machine that runs this app.",
+        help="One row for each example, under a header; or a zip of images with a metadata.csv. "
+        "It stays on the machine that runs this app.",
     )
+    if upload is not None and upload.name.lower().endswith(".zip"):
+        return _images(Upload(upload.name, upload.getvalue()), hashlib.sha256(upload.getvalue()).hexdigest())
+    if upload is None and guard.is_host():
+        about = "A folder on this machine, with a metadata.csv that names each image and gives its labels."
+        if typed := st.text_input("Or a folder of images", help=about, placeholder="Path of a folder").strip(' "'):
+            folder = Path(typed).expanduser()
+            files = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files_on_disk(folder)]
+            return _images(folder, hashlib.sha256(repr(files).encode()).hexdigest())
     if upload is None:
         name = links.choice(st.selectbox, "example", "Or a made-up example", EXAMPLES, "pumps") + ".csv"
         content = (ASSETS / "examples" / name).read_bytes()
@@ -51,6 +65,11 @@ def source() -> Source:
     decimal = None if upload is None else st.selectbox("Decimal mark", list(DECIMALS), format_func=DECIMALS.__getitem__)
     table = _table(digest, name, sheet, decimal, content)
     return Source(name, repr((digest, name, sheet, decimal)), table, upload is not None, sheet, decimal)
+
+
+def _images(images: Path | Upload, digest: str) -> Source:
+    name = images.name if isinstance(images, Upload) else str(images)
+    return Source(name, repr((digest, name)), _labels(digest, images), True, None, None, images)
 
 
 def roles(source: Source) -> Roles | None:
@@ -91,6 +110,11 @@ def _table(digest: str, name: str, sheet: str | None, decimal: str | None, _cont
     return parse_table(_content, name, sheet, decimal)
 
 
+@st.cache_resource(scope="session", max_entries=1, show_spinner="Finding the images")
+def _labels(digest: str, _images: Path | Upload) -> Table:
+    return open_album(_images).table
+
+
 @st.cache_resource(scope="session", max_entries=1, show_spinner="Making features")
 def prepared(key: str, _table: Table, _roles: Roles) -> Prepared:
     return prepare(_table, _roles)
@@ -99,3 +123,8 @@ def prepared(key: str, _table: Table, _roles: Roles) -> Prepared:
 def run_audit(report: Report, examples: Examples) -> Audit:
     """What a worker runs. The table itself stays behind."""
     return audit_examples(examples, report=report)
+
+
+def run_image_audit(report: Report, images: Path | Upload, roles: Roles) -> Audit:
+    """Features of images take minutes, so here the worker prepares the examples too."""
+    return audit_album(open_album(images), roles, report=report)

@@ -9,6 +9,7 @@ from sdhc.data.tables.prepare import Prepared
 from sdhc.data.tables.table import Table, listed
 from sdhc.errors import InputError
 from sdhc.plots import audit as plots
+from sdhc.plots.photos import mode_sheets
 from sdhc.reports.audit import BADGES, FILES
 from sdhc.studies.audit import Audit
 from sdhc_ui import exports, links, own_table, text, work
@@ -36,7 +37,8 @@ def show(audit: Audit, prepared: Prepared, command: str) -> None:
         for label, (name, make) in zip(("Report", "Rows with modes", "Model"), FILES.items(), strict=True):
             st.download_button(label, partial(make, audit), name, icon=":material/download:", on_click="ignore")
         with st.popover("Commands", icon=":material/terminal:"):
-            st.code(f"{command}\nsdhc predict audit/model.safetensors new-rows.csv", "bash", wrap_lines=True)
+            new = "new-images" if audit.pictures else "new-rows.csv"
+            st.code(f"{command}\nsdhc predict audit/model.safetensors {new}", "bash", wrap_lines=True)
         st.caption(audit.scope)
     view = links.tabs("view", {"evidence": "Evidence", "modes": "Modes", "methods": "Methods", "file": "File"})
     if view == "evidence":
@@ -46,6 +48,9 @@ def show(audit: Audit, prepared: Prepared, command: str) -> None:
         with right:
             chart("correlations", audit)
     elif view == "modes":
+        with st.container(horizontal=True):
+            for name, sheet in mode_sheets(audit).items():
+                st.image(sheet, text.plain(name), width=224)
         chart("class_maps", audit)
         st.table(audit.mode_summary().head(PREVIEW_ROWS).map(text.plain), hide_index=True)
         st.caption("From cell-wise discovery (not from the paper), less any cluster that the nuisance alone explains.")
@@ -70,6 +75,12 @@ with st.sidebar:
 if roles is None:
     st.info("Check below how the file was read. Then choose the target and the nuisance in the sidebar.")
     preview(source.table, None)
+elif source.images is not None:
+    key, run = f"{source.key} {roles}", own_table.run_image_audit
+    if result := work.call("audit", run, source.images, roles, key=key, button="Run the audit"):
+        show(result, result.prepared, roles.command(source.name, out="audit"))
+    else:
+        preview(source.table, None)
 else:
     key = f"{source.key} {roles}"
     try:

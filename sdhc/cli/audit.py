@@ -18,7 +18,7 @@ MOST_MODES = 30
 
 
 def audit(
-    file: Annotated[Path, Argument(help="CSV, TSV, Excel, Parquet or NPZ.")],
+    file: Annotated[Path, Argument(help="CSV, TSV, Excel, Parquet or NPZ; or a folder or zip of labelled images.")],
     target: Annotated[str, Option(help="The column of classes to predict.")],
     nuisance: Annotated[str, Option(help="The column that predictions should not depend on.")],
     ignore: Annotated[list[str] | None, Option(help="Columns to leave out, such as a,b.")] = None,
@@ -35,7 +35,7 @@ def audit(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Look for a hidden correlation in your own table, and train a model that does not lean on it."""
+    """Look for a hidden correlation in your own table or images, and train a model that does not lean on it."""
     from sdhc.paths import write_atomically
     from sdhc.reports.audit import FILES
     from sdhc.runs.fitting import Progress

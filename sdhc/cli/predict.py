@@ -13,13 +13,13 @@ from sdhc.cli.display import printable
 
 def predict(
     model: Annotated[Path, Argument(help="A model that an audit exported.")],
-    file: Annotated[Path, Argument(help="A table with the model's feature columns. It needs no target or nuisance.")],
+    file: Annotated[Path, Argument(help="A table with the model's feature columns, or images. No labels needed.")],
     out: Annotated[Path | None, Option(help="A CSV file to write. Default: standard output.")] = None,
     force: options.Force = False,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
 ) -> None:
-    """Add a prediction and its probability to each row of a table."""
+    """Add a prediction and its probability to each row of a table, or each image."""
     from sdhc.paths import write_atomically
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import audit as study

@@ -30,6 +30,10 @@ class Member:
     size: int
     opener: Callable[[], IO[bytes]]
 
+    @classmethod
+    def on_disk(cls, file: Path, below: Path) -> "Member":
+        return cls(PurePosixPath(file.relative_to(below).as_posix()), file.stat().st_size, partial(file.open, "rb"))
+
     @contextmanager
     def open(self, limit: int = MAX_MEMBER_BYTES) -> Iterator[IO[bytes]]:
         """Open the file, unless it is larger than `limit` bytes."""
@@ -47,20 +51,27 @@ class Member:
             return file.read(self.size)
 
 
-def members(source: Path, enter: Callable[[PurePosixPath], bool] = lambda _: False) -> Iterator[Member]:
+@dataclass(frozen=True)
+class Upload:
+    """A zip that is held in memory."""
+
+    name: str
+    content: bytes
+
+
+def members(source: Path | Upload, enter: Callable[[PurePosixPath], bool] = lambda _: False) -> Iterator[Member]:
     """Every visible file in a folder or zip, in order of name.
 
     Args:
         source: The folder or zip.
         enter: Picks the zips inside it whose own files are listed in their place.
     """
-    files = files_on_disk(source)
-    if not source.is_dir():
-        return _expand(_in_zip(source, source.name, PurePosixPath()), enter, MAX_NESTING)
-    found = [
-        Member(PurePosixPath(file.relative_to(source).as_posix()), file.stat().st_size, partial(file.open, "rb"))
-        for file in files
-    ]
+    if isinstance(source, Upload):
+        found = _in_zip(io.BytesIO(source.content), source.name, PurePosixPath())
+    elif source.is_file():
+        found = _in_zip(source, source.name, PurePosixPath())
+    else:
+        found = [Member.on_disk(file, source) for file in files_on_disk(source)]
     return _expand(found, enter, MAX_NESTING)
 
 
@@ -68,7 +79,7 @@ def files_on_disk(source: Path) -> list[Path]:
     """The visible files below a folder, in order of name, or the one file that was named."""
     if not source.exists():
         raise InputError(f"{source} does not exist. Name a folder or a zip file.")
-    if not source.is_dir():
+    if source.is_file():
         return [source]
     paths = list(islice(source.rglob("*"), MAX_FILES + 1))
     _check_count(len(paths), str(source))

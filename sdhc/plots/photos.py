@@ -6,7 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from sdhc.data.photos.composites import BREEDS
+from sdhc.data.photos.pictures import encode
 from sdhc.plots import theme
+from sdhc.studies.audit import Audit
 
 _GAP = 2
 
@@ -19,6 +21,14 @@ def contact_sheet(pictures: Sequence[np.ndarray], across: int) -> np.ndarray:
         top, left = at // across * side, at % across * side
         sheet[top : top + side - _GAP, left : left + side - _GAP] = np.insert(picture, 3, 255, axis=2)
     return sheet
+
+
+def mode_sheets(audit: Audit) -> dict[str, bytes]:
+    """A PNG of each mode's images, by the mode's name; none unless the audit was of images."""
+    return {
+        name: encode(contact_sheet(list(pictures), 4))
+        for name, pictures in zip(audit.mode_table["mode"], audit.pictures, strict=False)
+    }
 
 
 def breeds_by_mode(match: Sequence[Sequence[int]]) -> go.Figure:

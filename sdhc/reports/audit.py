@@ -1,8 +1,10 @@
 """The files that an audit exports."""
 
+from base64 import b64encode
 from collections.abc import Callable
 
 from sdhc.plots import audit as plots
+from sdhc.plots.photos import mode_sheets
 from sdhc.reports.page import render
 from sdhc.reports.sheets import to_csv
 from sdhc.runs import checkpoint
@@ -19,6 +21,7 @@ def audit_report(audit: Audit) -> str:
         audit=audit,
         badge=BADGES[audit.verdict],
         plots=plots,
+        sheets={name: b64encode(sheet).decode() for name, sheet in mode_sheets(audit).items()},
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from sdhc.config import DataConfig
 from sdhc.data.photos.canine import CANINE_BG, STRONG_COR_H
 from sdhc.data.photos.composites import compose
+from sdhc.data.photos.pretrained import share_of
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
 from sdhc.studies.showcase import Report, Showcase, train
@@ -36,14 +37,10 @@ class PhotoStudy(Showcase):
 
 def study_photos(report: Report, request: Request, device: str = "auto") -> PhotoStudy:
     """Build whatever is not cached of the data set, train the request's runs or find them stored, and describe them."""
-
-    def building(label: str, done: int, total: int) -> None:
-        report(done / total, f"{label}: {done:,} of {total:,}")
-
     config = request.data_config()
-    composites = compose(Path(str(config.source)), str(config.options["masks"]), building)
+    composites = compose(Path(str(config.source)), str(config.options["masks"]), share_of(report))
     if request.spec is CANINE_BG:
-        composites.features(building)
+        composites.features(share_of(report))
     scored, shown = train(report, request, device)
     data = dataset(config, shown[0].config.seed)
     discovering = next((run for run in shown if run.config.discovery), None)

@@ -1,14 +1,19 @@
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import sdhc
+from sdhc.data.archives import Upload
 from sdhc.data.photos import album
 from sdhc.data.photos.album import open_album
 from sdhc.data.tables.prepare import Roles
 from sdhc.errors import InputError
+from sdhc.paths import ASSETS
+from sdhc.reports.audit import audit_report
 
 pytestmark = pytest.mark.usefixtures("tiny_models")
 
@@ -29,7 +34,7 @@ def rewrite(folder, change):
 
 
 def test_a_zip_gives_its_folders_examples_and_only_the_images_are_features(birds):
-    packed = shutil.make_archive(birds.parent / "packed", "zip", birds.parent, "birds")
+    packed = Path(shutil.make_archive(birds.parent / "packed", "zip", birds.parent, "birds"))
     folder, zipped = (open_album(source).prepare(Roles("y", "place")) for source in (birds, packed))
     np.testing.assert_array_equal(folder.examples.x, zipped.examples.x)
     assert folder.examples.x.shape == (64, 512)
@@ -74,3 +79,23 @@ def test_without_the_extra_the_message_says_what_to_install(birds, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r"pip install .*\[images\]"):
         open_album(birds)
+
+
+def test_an_upload_leaves_nothing_in_the_cache(birds, tmp_path, monkeypatch):
+    packed = Path(shutil.make_archive(tmp_path / "packed", "zip", birds))
+    monkeypatch.setenv("SDHC_HOME", str(tmp_path / "home"))
+    assert len(open_album(Upload("birds.zip", packed.read_bytes())).featured()) == 64
+    assert not (tmp_path / "home").exists()
+
+
+def test_an_audit_of_images_shows_its_modes_and_its_model_predicts_for_unlabelled_ones(birds):
+    audit = sdhc.audit(birds, "y", "place")
+    assert list(audit.to_pandas()) == ["img_id", "img_filename", "y", "split", "place", "mode"]
+    assert audit_report(audit).count('alt="Images of this mode"') == len(audit.mode_table)
+    (birds / "metadata.csv").unlink()
+    rows = sdhc.predict(audit.model, birds).set_index("img_filename")
+    assert list(rows["prediction"]) == list(audit.classifier.predict(audit.examples.x))
+    alone = sdhc.predict(audit.model, birds / "kelpie" / "3.png")
+    assert alone["probability"].item() == pytest.approx(rows.loc["kelpie/3.png", "probability"], abs=1e-2)
+    with pytest.raises(InputError, match="trained on images"):
+        sdhc.predict(audit.model, ASSETS / "examples" / "pumps.csv")

@@ -1,21 +1,23 @@
 """A user's folder or zip of images with a table of labels. It reaches the audit as a table of frozen features."""
 
+import tempfile
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import TypeGuard
 
 import pandas as pd
 
-from sdhc.data.archives import Member, members
+from sdhc.data.archives import Member, Upload, members
 from sdhc.data.photos.features import frozen_features
-from sdhc.data.photos.pictures import digest, images_among, read_picture
-from sdhc.data.photos.pretrained import Report
+from sdhc.data.photos.pictures import IMAGE_SUFFIXES, digest, images_among, read_picture
+from sdhc.data.photos.pretrained import Report, require_extra
 from sdhc.data.tables import limits
 from sdhc.data.tables.prepare import Prepared, Roles, prepare
 from sdhc.data.tables.reader import WORKBOOKS, parse_table
 from sdhc.data.tables.table import Table, listed, split_names
-from sdhc.errors import InputError, import_extra
+from sdhc.errors import InputError
 
 MAX_IMAGES = 50_000
 FEATURE = "ResNet-18 feature"
@@ -28,11 +30,15 @@ class Album:
 
     table: Table
     files: list[Member]
+    private: bool = False
+    """Whether its features must not outlast the call, as an upload's must not."""
 
     def featured(self, report: Report | None = None) -> Table:
         """The table with a column for each of a frozen ResNet-18's features."""
         keys = [digest(file) for file in self.files]
-        features = frozen_features(keys, lambda row: read_picture(self.files[row]), report)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch) if self.private else None
+            features = frozen_features(keys, lambda row: read_picture(self.files[row]), report, folder)
         names = [f"{FEATURE} {number + 1}" for number in range(features.shape[1])]
         cells = self.table.cells.join(pd.DataFrame(features, self.table.cells.index, names))
         return Table(cells, [], self.table.separator, self.table.decimal)
@@ -48,40 +54,51 @@ class Album:
         features = [name for name in table.kinds if name not in self.table.kinds]
         prepared = prepare(table, replace(roles, ignore=others, keep=[*kept, *features]))
         note = "Each image is described by a frozen ResNet-18, pretrained on ImageNet, from its middle square."
-        reasons = dict.fromkeys(others, "is not used: the model sees the images only")
+        reasons = dict.fromkeys(others, "the model sees the images only")
         return replace(prepared, table=self.table, set_aside=reasons, notes=[*self.table.notes, note, *prepared.notes])
 
 
-def is_album(path: str | Path) -> bool:
-    return Path(path).is_dir() or Path(path).suffix.lower() == ".zip"
+def is_album(data: object) -> TypeGuard[str | Path]:
+    """Whether it is the path of a folder, a zip or one image."""
+    return isinstance(data, str | Path) and (
+        Path(data).is_dir() or Path(data).suffix.lower() in {".zip", *IMAGE_SUFFIXES}
+    )
 
 
-def open_album(source: str | Path, sheet: str | None = None, labelled: bool = True) -> Album:
+def open_album(
+    source: Path | Upload, sheet: str | None = None, decimal: str | None = None, labelled: bool = True
+) -> Album:
     """Pair the rows of the table in a folder or zip with its images.
 
     Args:
-        source: The folder or zip.
+        source: The folder or zip, or one image.
         sheet: The sheet, if the table is a workbook with several.
+        decimal: The table's decimal mark, if no number in it settles that.
         labelled: Whether a table must be there. Without one, each image is a row.
     """
-    import_extra("transformers", "images")
-    files = list(members(Path(source)))
+    if isinstance(source, Path) and source.is_file() and source.suffix.lower() in IMAGE_SUFFIXES:
+        files = [Member.on_disk(source, source.parent)]
+    else:
+        files = list(members(source))
     images = images_among(files)
     if not images:
-        raise InputError(f"{Path(source).name} holds no images. Name a folder or zip of images, or a table file.")
+        raise InputError(f"{source.name} holds no images. Name a folder or zip of images, or a table file.")
+    require_extra()
     labels = _labels_among(files)
     if labels is None and labelled:
         raise InputError(
-            f"{Path(source).name} holds no table of labels. Add a metadata.csv with a column of file names, "
+            f"{source.name} holds no table of labels. Add a metadata.csv with a column of file names, "
             "and columns for the target and the nuisance."
         )
     if labels is None:
         table = Table(pd.DataFrame({"img_filename": [str(image.path) for image in images]}, range(1, len(images) + 1)))
     else:
-        table = parse_table(labels.read(limits.MAX_BYTES), labels.path.name, sheet)
+        table = parse_table(labels.read(limits.MAX_BYTES), labels.path.name, sheet, decimal)
     if len(table) > MAX_IMAGES:
         raise InputError(f"There are {len(table):,} images, and the limit is {MAX_IMAGES:,}. Use a sample of them.")
-    return Album(table, images if labels is None else _images_of(table, images, labels.path))
+    return Album(
+        table, images if labels is None else _images_of(table, images, labels.path), isinstance(source, Upload)
+    )
 
 
 def _labels_among(files: list[Member]) -> Member | None:

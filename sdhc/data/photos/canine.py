@@ -16,9 +16,9 @@ from sdhc.data.constructed import Items, construct
 from sdhc.data.correlation import Correlation, alternating, two_valued
 from sdhc.data.dataset import Attribute, Dataset, DataSpec
 from sdhc.data.photos.composites import BREEDS, PLACES, TEST, TRAIN, VALIDATION, Composites, compose, part
-from sdhc.data.photos.pretrained import channels_first
+from sdhc.data.photos.pretrained import channels_first, require_extra
 from sdhc.data.sources import DOWNLOAD, fingerprint
-from sdhc.errors import InputError, import_extra
+from sdhc.errors import InputError
 
 TABLE_16 = two_valued(0.1, 0.2, 0.3, 0.4, 0.9, 0.8, 0.7, 0.6)
 STRONG_COR_H = 0.368
@@ -43,7 +43,7 @@ SEEN_BEFORE = "ImageNet pre-training has seen these dogs, the test dogs included
 
 
 def _fingerprint(config: DataConfig) -> str:
-    import_extra("transformers", "images")
+    require_extra()
     if (masks := config.options["masks"]) not in MASKS:
         raise InputError(f"masks cannot be {masks!r}. Choose from {', '.join(MASKS)}.")
     if config.source in (None, DOWNLOAD):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -23,7 +24,7 @@ _BATCH = 32
 
 
 def frozen_features(
-    keys: Sequence[str], picture: Callable[[int], np.ndarray], report: Report | None = None
+    keys: Sequence[str], picture: Callable[[int], np.ndarray], report: Report | None = None, folder: Path | None = None
 ) -> np.ndarray:
     """The pooled output of ImageNet's ResNet-18 for each picture: (rows, 512).
 
@@ -31,9 +32,11 @@ def frozen_features(
         keys: For each row, text that changes whenever its picture does.
         picture: Draws a row. It is called only for rows that are not cached.
         report: Hears the progress.
+        folder: Where to keep them, in place of the cache.
     """
+    folder = folder or cache_folder() / "features"
     names = [" ".join([RESNET, str(SIDE), *keys[start : start + _BATCH]]) for start in range(0, len(keys), _BATCH)]
-    files = [cache_folder() / "features" / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors" for name in names]
+    files = [folder / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors" for name in names]
     todo = [row for row in range(len(keys)) if not files[row // _BATCH].exists()]
     resnet = load_pretrained(RESNET).to(fastest_device()) if todo else None
     for rows in batches(todo, _BATCH, len(keys), "Computing features", report):

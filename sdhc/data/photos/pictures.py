@@ -17,11 +17,11 @@ MAX_IMAGE_BYTES = 100 * 10**6
 MAX_PIXELS = 120 * 10**6
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF")
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"}
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"}
 
 
 def images_among(files: Iterable[Member]) -> list[Member]:
-    return [file for file in files if file.path.suffix.lower() in _SUFFIXES]
+    return [file for file in files if file.path.suffix.lower() in IMAGE_SUFFIXES]
 
 
 def digest(file: Member) -> str:

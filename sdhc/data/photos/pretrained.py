@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +20,17 @@ Report = Callable[[str, int, int], None]
 """Hears what is being made, how many are done, and how many there are."""
 
 _Item = TypeVar("_Item")
+
+
+def require_extra() -> None:
+    """Say what to install before any long work, without the seconds that importing transformers takes."""
+    if find_spec("transformers") is None:
+        import_extra("transformers", "images")
+
+
+def share_of(report: Callable[[float, str], None]) -> Report:
+    """Pass progress on to a listener that takes a share and a sentence."""
+    return lambda label, done, total: report(done / total, f"{label}: {done:,} of {total:,}")
 
 
 def load_pretrained(name: str) -> Any:

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sdhc.data.photos.album import Album, is_album, open_album
+from sdhc.data.photos.pretrained import share_of
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.prepare import Prepared, Roles, prepare
 from sdhc.data.tables.reader import open_table
@@ -17,7 +19,7 @@ from sdhc.errors import InputError
 from sdhc.estimator import DEFAULT_METHOD, SDHCClassifier
 from sdhc.randomness import numpy_stream
 from sdhc.runs.tabular import check_methods
-from sdhc.studies.audit.portraits import describe_modes, map_class
+from sdhc.studies.audit.portraits import describe_modes, map_class, picture_modes
 from sdhc.studies.audit.result import Audit
 from sdhc.studies.audit.shift import COMPARED, compare_under_shift
 from sdhc.studies.audit.verdict import weigh
@@ -45,12 +47,27 @@ def audit(
     device: str = "auto",
     report: Report | None = None,
 ) -> Audit:
-    """Look for a hidden correlation in a table or a file, compare methods on it, and train a model to export.
+    """Look for a hidden correlation in a table or a folder of images, compare methods, and train a model to export.
 
     `Roles` explains the arguments from `target` to `bins`, and `read_table` explains `sheet` and `decimal`.
     """
-    prepared = prepare(open_table(data, sheet, decimal), Roles(target, nuisance, ignore, keep, recording, window, bins))
-    return audit_prepared(prepared, method, seed, device, report)
+    roles = Roles(target, nuisance, ignore, keep, recording, window, bins)
+    if is_album(data):
+        return audit_album(open_album(Path(data), sheet, decimal), roles, method, seed, device, report)
+    return audit_prepared(prepare(open_table(data, sheet, decimal), roles), method, seed, device, report)
+
+
+def audit_album(
+    album: Album,
+    roles: Roles,
+    method: str = DEFAULT_METHOD,
+    seed: int = 0,
+    device: str = "auto",
+    report: Report | None = None,
+) -> Audit:
+    prepared = album.prepare(roles, report and share_of(report))
+    files = [album.files[row] for row in np.flatnonzero(prepared.example_of_rows >= 0)]
+    return picture_modes(audit_prepared(prepared, method, seed, device, report), files)
 
 
 def audit_prepared(

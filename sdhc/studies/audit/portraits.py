@@ -1,16 +1,24 @@
 """What the modes are like: the features that mark each, and a map of a class."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from sdhc.data.archives import Member
+from sdhc.data.photos.pictures import read_picture
 from sdhc.data.tables.examples import Examples
 from sdhc.discovery.confirmed import means, whitener
 from sdhc.discovery.mixture import DIMENSIONS
 from sdhc.discovery.projection import compact, members, principal, sample
+from sdhc.randomness import numpy_stream
+from sdhc.studies.audit.result import Audit
 
 MARKS = 3
 LEAST_MARK = 0.5  # in spreads
 MAP_POINTS = 600
+PICTURES, PICTURED_MODES = 12, 24
 
 
 def mode_name(label: str, mode: int) -> str:
@@ -47,6 +55,15 @@ def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray)
         else:
             marks.append(f"{'high' if effect[at] > 0 else 'low'} {name} (mean {mine:.4g}, others {others:.4g})")
     return "; ".join(marks) or "many features, each a little"
+
+
+def picture_modes(audit: Audit, files: Sequence[Member]) -> Audit:
+    """An audit of images, one file an example, with each mode shown by some of its own and not by features' numbers."""
+    rng, cells = numpy_stream(audit.seed, "pictures"), audit.examples.target.codes * len(files) + audit.modes
+    shown = [[files[row] for row in rng.permutation(rows)[:PICTURES]] for rows in members(cells)]
+    marks = [f"images such as {', '.join(str(file.path) for file in own[:2])}" for own in shown]
+    pictures = tuple(np.stack([read_picture(file, 96) for file in own]) for own in shown[:PICTURED_MODES])
+    return replace(audit, mode_table=audit.mode_table.assign(marks=marks), pictures=pictures)
 
 
 def map_class(

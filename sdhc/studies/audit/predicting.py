@@ -1,4 +1,4 @@
-"""Apply an exported model to a table that needs no target and no nuisance."""
+"""Apply an exported model to a table, or to images. It needs no target and no nuisance."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from sdhc.data.photos.album import FEATURE, is_album, open_album
 from sdhc.data.tables.reader import open_table
 from sdhc.data.tables.recipe import Column, Recipe, example_of_rows
 from sdhc.data.tables.table import Table
@@ -24,10 +25,11 @@ def predict(
 
     The result's `attrs["notes"]` lists what was skipped, missing or new.
     """
-    classifier, table = SDHCClassifier.load(model), open_table(data, sheet, decimal)
+    classifier = SDHCClassifier.load(model)
     recipe = _recipe(classifier)
-    spans = recipe.spans(table)
-    x, notes = recipe.features(table, spans)
+    table, inputs = _tables(recipe, data, sheet, decimal)
+    spans = recipe.spans(inputs)
+    x, notes = recipe.features(inputs, spans)
     named = getattr(classifier, "feature_names_in_", None)
     chances = classifier.predict_proba(x if named is None else pd.DataFrame(x, columns=named))
     owner = example_of_rows(spans, len(table))
@@ -39,6 +41,21 @@ def predict(
     )
     result.attrs["notes"] = [*table.notes, *notes]
     return result
+
+
+def _tables(
+    recipe: Recipe, data: pd.DataFrame | Table | str | Path, sheet: str | None, decimal: str | None
+) -> tuple[Table, Table]:
+    """The rows as they were read, and the same rows with every column that the model reads."""
+    of_images = any(column.name.startswith(FEATURE) for column in recipe.columns)
+    if of_images and is_album(data):
+        album = open_album(Path(data), sheet, decimal, labelled=False)
+        return album.table, album.featured()
+    if of_images or is_album(data):
+        trained, wanted = ("images", "a folder, a zip or one image") if of_images else ("a table", "a table file")
+        raise InputError(f"This model was trained on {trained}. Name {wanted} to predict for.")
+    table = open_table(data, sheet, decimal)
+    return table, table
 
 
 def _recipe(classifier: SDHCClassifier) -> Recipe:

@@ -42,6 +42,8 @@ class Audit:
     seed: int
     prepared: Prepared | None = None
     """The table behind the examples, if there is one."""
+    pictures: tuple[np.ndarray, ...] = ()
+    """Where the examples are images: a few for each of the first modes, shape (images, side, side, 3)."""
 
     @property
     def verdict(self) -> Verdict:
