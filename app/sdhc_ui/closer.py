@@ -20,18 +20,13 @@ from sdhc_ui.board import Board, Panel
 MOST_PICKED = 36
 
 
-def first_of_each(runs: Sequence[Run]) -> list[Run]:
-    """The runs of the first seed and fold, which are the ones that are drawn."""
-    return [run for run in runs if (run.config.seed, run.config.data) == (runs[0].config.seed, runs[0].config.data)]
-
-
 def _chances(labels: Sequence[str], chances: torch.Tensor) -> list[dict[str, Any]]:
     return [{"label": a, "value": p, "text": f"{p:.0%}"} for a, p in zip(labels, chances.tolist(), strict=True)]
 
 
-def intervention(runs: Sequence[Run]) -> pd.DataFrame:
+def intervention(drawn: Sequence[Run], runs: Sequence[Run]) -> pd.DataFrame:
     """do(nuisance) on one row, and each method's flip rate over the test set."""
-    shown, groups = [run for run in first_of_each(runs) if run.config.method != "limit"], scores.by_method(runs)
+    shown, groups = [run for run in drawn if run.config.method != "limit"], scores.by_method(runs)
     if shown:
         setting, panels, caption = (_move_point if stage.is_plane(shown[0].config) else _change_nuisance)(shown)
         for run, panel in zip(shown, panels, strict=True):
@@ -112,9 +107,9 @@ def unit_square(xy: np.ndarray) -> np.ndarray:
     return 4 + 92 * (xy - xy.min(0)) / np.maximum(np.ptp(xy, axis=0), 1e-9)
 
 
-def representations(runs: Sequence[Run]) -> pd.DataFrame:
+def representations(shown: Sequence[Run]) -> pd.DataFrame:
     """Each method's t-SNE. The panels fill in one by one, and the page never waits for them."""
-    shown, config = first_of_each(runs), runs[0].config
+    config = shown[0].config
     data = dataset(config.data, config.seed)
     split, index = exploring.shown_rows(data)
     target, nuisance = data.attributes[:2]
@@ -130,7 +125,6 @@ def representations(runs: Sequence[Run]) -> pd.DataFrame:
     missing = [run for run in shown if run not in maps]
     jobs = work.start("maps", [map_work(exploring.representation_map, run) for run in missing])
     pending = [job for job in jobs if not job.ended.is_set()]
-    picked = st.session_state.get("picked", {}).get(config.key, [])
     palette = pictures.CLASS_COLOURS if colour == "target" else ("#E5533D", "#3D8FE5", *pictures.PALETTE[1:4])
     palette = palette if colour in ("target", "nuisance") and len(groups[colour][1]) <= 5 else pictures.PALETTE
     legend = board.key_of(groups[colour][1][:12], palette) if colour in groups else []
@@ -152,7 +146,7 @@ def representations(runs: Sequence[Run]) -> pd.DataFrame:
                 group = run.arrays["modes"].numpy()[index] if colour == "found" else groups[colour][0]
                 panel.points = stage.points_of(unit_square(maps[run]), group)
             panels.append(panel)
-        chosen = st.session_state.get("picked", {}).get(config.key, picked)
+        chosen = st.session_state.get("picked", {}).get(config.key, [])
         board.draw("board_maps", replace(setting, pick="box", chosen=chosen, finished=not pending), panels, pick)
         if pending:
             work.progress("maps", pending)
@@ -161,7 +155,7 @@ def representations(runs: Sequence[Run]) -> pd.DataFrame:
             "Drag a box to see its rows, and where every other method puts them."
         )
         if chosen:
-            _picked_rows(runs[0], index, chosen)
+            _picked_rows(shown[0], index, chosen)
 
     work.follow("maps", pending, live, each=False)
     columns = {"row": index, **{name: np.array(values)[codes] for name, (codes, values) in groups.items()}}

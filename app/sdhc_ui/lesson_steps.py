@@ -127,7 +127,7 @@ def _against(means: dict[str, list[float]], method: str, other: str) -> int:
 
 
 def _conditioning(request: Request, answered: bool) -> Quiz | None:
-    if not (means := _trained(request, ["base", "a-cmi"], answered)):
+    if not (means := _trained(exploring.at_equal_weight(request), ["base", "a-cmi"], answered)):
         return None
     return Quiz(
         "How does A-CMI compare with BASE on test 3?",
@@ -140,7 +140,7 @@ def _conditioning(request: Request, answered: bool) -> Quiz | None:
 
 
 def _mended(request: Request, answered: bool) -> Quiz | None:
-    if not (means := _trained(request, ["base", "a-cmi", "sd-hc"], answered)):
+    if not (means := _trained(exploring.at_equal_weight(request), ["base", "a-cmi", "sd-hc"], answered)):
         return None
     return Quiz(
         "What must be held fixed for a point's place to say nothing of its height?",
@@ -195,13 +195,14 @@ STEPS = (
     Step(
         "A-CMI",
         "The usual cure loses the modes",
-        "A-CMI adds a rule: **within each class**, what the network keeps of a point must say nothing of its height.",
+        "A-CMI adds a rule: **within each class**, what the network keeps of a point must say nothing of its height. "
+        "Here the rule has as much weight as SD-HC's will in the next step. Compare gives it less, and it does little.",
         _conditioning,
     ),
     Step(
         "SD-HC",
         "Conditioning on the mode mends it",
-        "SD-HC is A-CMI's rule with one word changed. The causal graph shows which; orange is what nobody labelled.",
+        "SD-HC has A-CMI's rule with one word changed. The causal graph shows which; orange is what nobody labelled.",
         _mended,
         CAUSES,
     ),

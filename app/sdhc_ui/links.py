@@ -10,6 +10,7 @@ from inspect import signature
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from sdhc_ui import text
 from sdhc_ui.pages import Page
@@ -27,12 +28,14 @@ Widget = Callable[..., Any]
 def follow(page: Page) -> None:
     """Take up a link that was opened or gone back to, and keep the address bar current."""
     state, asked = st.session_state, st.query_params.to_dict()
-    arrived, ours_leads = state.get("link page") != page.title, state.pop("link leads", False)
-    if arrived and not asked:
-        state["link"] = {name: value for name, value in state.get("link", {}).items() if name in SHARED}
-    elif arrived or not ours_leads:
+    context = get_script_run_ctx()
+    arrived, went_back = state.get("link page") != page.title, context is not None and context.is_history_navigation
+    # At any other time the browser's copy of the link may be a moment old, so ours leads.
+    if went_back or (arrived and asked):
         state["link"] = asked
-    if arrived:
+    elif arrived:
+        state["link"] = {name: value for name, value in state.get("link", {}).items() if name in SHARED}
+    if arrived or went_back:
         state["link faults"] = []
     state["link page"], state["link notices"] = page.title, st.empty()
     _show_faults()
@@ -51,13 +54,7 @@ def put(**values: object) -> None:
     """Change the link, from a callback or before a rerun. None removes a name."""
     link = st.session_state["link"] | values
     st.session_state["link"] = {name: str(value) for name, value in link.items() if value is not None}
-    st.session_state["link leads"], st.session_state["link faults"] = True, []
-
-
-def rerun() -> None:
-    """Run the page again. The browser's copy of the link may be a moment old, so ours leads."""
-    st.session_state["link leads"] = True
-    st.rerun()
+    st.session_state["link faults"] = []
 
 
 def reject(name: str, why: str) -> None:

@@ -18,7 +18,7 @@ from sdhc.runs.queue import Job, Queue
 from sdhc.runs.queue_work import Call, Pace, Training, Work, pieces
 from sdhc.runs.run import Comparison, Run
 from sdhc.training import devices
-from sdhc_ui import guard, links, text
+from sdhc_ui import guard, text
 
 
 @st.cache_resource(show_spinner=False)
@@ -162,7 +162,7 @@ def follow(slot: str, jobs: list[Job], live: Callable[[], None] | None = None, e
 
     def tick() -> None:
         if jobs and (any if each else all)(job.ended.is_set() for job in jobs):
-            links.rerun()
+            st.rerun()
         if live:
             live()
         elif jobs:
@@ -182,4 +182,4 @@ def progress(slot: str, jobs: list[Job]) -> None:
         if st.button("Cancel", key=f"cancel_{slot}", type="tertiary", icon=":material/close:"):
             memory.cancelled = memory.asked
             queue().cancel(owner(), slot)
-            links.rerun()
+            st.rerun()

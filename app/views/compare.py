@@ -40,7 +40,7 @@ if spec.kind != "table":
         )
 results = stage.show("compare", request, device, part, summary)
 runs = [run for run in results.runs if run.config.method in request.chosen_methods]
-limit = exploring.limit(results.runs)
+drawn, limit = exploring.drawn(request, runs), exploring.limit(results.runs)
 
 views = {
     "accuracy": "Accuracy",
@@ -56,7 +56,7 @@ table: pd.DataFrame | None = None
 with st.container(key="view"):
     if view == "table":
         table = table_editor.show(request)
-    elif results.jobs or not runs:
+    elif results.jobs or not drawn:
         st.caption("This fills in when training ends." if results.jobs else "This fills in once the runs are trained.")
     elif view == "accuracy":
         table, left, right = pd.DataFrame([run.record() for run in results.runs]), *st.columns(2, gap="medium")
@@ -78,11 +78,11 @@ with st.container(key="view"):
                 exports.chart("shift", curve := scores.shift_curve(shifts, limit), caption)
                 exports.menu("shift", curve, shifts, request.command(), request.python(), "Export the curve")
     elif view == "intervene":
-        table = closer.intervention(runs)
+        table = closer.intervention(drawn, runs)
     elif view == "tsne":
-        table = closer.representations(runs)
+        table = closer.representations(drawn)
     elif view == "modes":
-        finders = {run.config.method: run for run in closer.first_of_each(runs) if run.config.modes}
+        finders = {run.config.method: run for run in drawn if run.config.modes}
         if finders:
             labels = {name: text.plain(run.label) for name, run in finders.items()}
             chosen = links.choice(
@@ -104,7 +104,7 @@ with st.container(key="view"):
         )
         exports.chart("cells", figure := scores.cell_grid(table), caption)
     else:
-        table = scores.loss_table(closer.first_of_each(runs))
+        table = scores.loss_table(drawn)
         caption = (
             "The first seed's training losses. A critic's loss is high when it cannot tell real pairs from shuffled."
         )

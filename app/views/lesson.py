@@ -3,8 +3,7 @@
 import streamlit as st
 
 from sdhc.runs.request import Request
-from sdhc.studies.exploring import AXES, most_cor_h
-from sdhc.studies.shipping import SEEDS
+from sdhc.studies.exploring import AXES, LESSON_SEEDS, most_cor_h
 from sdhc_ui import links
 from sdhc_ui.lesson_steps import STEPS
 
@@ -18,7 +17,7 @@ words.markdown(step.lead)
 if step.graph:
     words.graphviz_chart(step.graph)
 
-request = Request(seeds=SEEDS)
+request = Request(seeds=LESSON_SEEDS)
 with figure:
     picture = st.container()
     if not last and (correlation := request.spec.correlation):

@@ -70,7 +70,7 @@ table, chosen = sweep.table(results.runs), exploring.chosen_count(results.runs)
 if table.empty:
     st.info("The results fill in here as the runs finish.")
     st.stop()
-first = {run.config.modes: run for run in closer.first_of_each(results.runs)}
+first = {run.config.modes: run for run in exploring.drawn(request, results.runs)}
 
 if view == "counts":
     if chosen:

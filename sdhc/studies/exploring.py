@@ -28,6 +28,7 @@ from sdhc.studies.sweeping import request as request_of
 
 SHOWN_ROWS = 500
 SWEEP_SEEDS = 3
+LESSON_SEEDS = (0, 1, 2, 3, 4)
 MODES_METHOD = "sd-hc"
 
 
@@ -35,6 +36,11 @@ def with_limit(request: Request) -> list[RunConfig]:
     """A comparison's runs, and the runs that measure its limit where there is no formula for it."""
     measured = request.spec.correlation is not None and request.spec.kind != "points"
     return request.but(methods=(*request.chosen_methods, *["limit"] * measured)).configs()
+
+
+def at_equal_weight(request: Request) -> Request:
+    """The Lesson gives A-CMI's constraint SD-HC's weight, so that the two differ in what they hold fixed."""
+    return request.but(options={"strength": request.but(methods=["sd-hc"]).configs()[0].recipe.strength})
 
 
 def limit(runs: Iterable[Run]) -> float | None:
@@ -119,6 +125,11 @@ class Sweep:
 
     def python(self) -> str:
         return self.request.python().replace("compare(", f"sweep({ {self.name: list(self.values)} }, ", 1)
+
+
+def drawn(request: Request, runs: Iterable[Run]) -> list[Run]:
+    """The runs of the first seed and fold: a picture shows one model."""
+    return [run for run in runs if run.config.seed == request.seeds[0] and not run.config.data.fold]
 
 
 def chosen_count(runs: Iterable[Run]) -> int | None:

@@ -20,17 +20,18 @@ from sdhc.studies import exploring
 from sdhc.studies.exploring import Sweep
 
 DATA = ("toy", "cmnist")
-SEEDS = (0, 1, 2, 3, 4)
 
 
 def comparisons() -> list[RunConfig]:
     """Compare's and the Lesson's. Those of seed 0 keep their weights."""
-    return [config for data in DATA for config in exploring.with_limit(Request(data=data, seeds=SEEDS))]
+    requests = [Request(data=data, seeds=exploring.LESSON_SEEDS) for data in DATA]
+    requests.append(exploring.at_equal_weight(requests[0].but(methods=["a-cmi"])))
+    return [config for request in requests for config in exploring.with_limit(request)]
 
 
 def sweeps() -> list[Sweep]:
     """Those of Robustness and Modes."""
-    request = Request(seeds=SEEDS[: exploring.SWEEP_SEEDS])
+    request = Request(seeds=range(exploring.SWEEP_SEEDS))
     one_method = request.but(methods=[exploring.MODES_METHOD])
     return [
         *(Sweep.along(request, name) for name in exploring.ROBUSTNESS_AXES),
@@ -48,25 +49,23 @@ def _in_full(run: Run) -> Run:
     return replace(run, arrays=arrays | {"map": torch.tensor(exploring.representation_map(_quietly, run)).contiguous()})
 
 
-def _scores(run: Run, with_modes: bool) -> Run:
+def _without_weights(run: Run) -> Run:
     details = {name: value for name, value in run.details.items() if name != "losses"}
-    extras = (
-        {"count_curves": exploring.elbow_and_bic(_quietly, run)} if with_modes and run.config.modes == "auto" else {}
-    )
-    return Run(run.config, run.scores, details, {}, {"modes": run.arrays["modes"]} if with_modes else {}, extras)
+    arrays = {"modes": run.arrays["modes"]} if run.config.modes else {}
+    extras = {"count_curves": exploring.elbow_and_bic(_quietly, run)} if run.config.modes == "auto" else {}
+    return Run(run.config, run.scores, details, {}, arrays, extras)
 
 
 def write(runs: Sequence[Run], folder: Path) -> None:
     """Put these runs in a folder, and then remove the runs that it held before."""
     full = {config.key for config in comparisons() if config.seed == 0}
-    drawn = {config.key for sweep in sweeps() if sweep.name == "modes" for config in sweep.configs if config.seed == 0}
     shelf, content = store.Store(folder), io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for run in runs:
             if run.config.key in full:
                 checkpoint.save(_in_full(run), shelf.path(run.config))
             else:
-                light = checkpoint.to_bytes(_scores(run, run.config.key in drawn))
+                light = checkpoint.to_bytes(_without_weights(run))
                 archive.writestr(zipfile.ZipInfo(shelf.path(run.config).name), light, zipfile.ZIP_DEFLATED, 9)
     write_atomically(folder / store.SCORES, content.getvalue())
     for path in shelf.files():

@@ -145,7 +145,7 @@ def test_data_of_another_kind_waits_for_its_button_and_then_fills_every_view(vis
 
 def test_a_set_that_needs_files_asks_for_them(visit, tmp_path):
     page = visit("?data=uci-har")
-    expect(page.get_by_role("alert")).to_contain_text("Name its folder")
+    expect(page.get_by_text("Name its folder")).to_be_visible()
     page.get_by_role("textbox", name="Source").fill(str(tmp_path / "nowhere"))
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("nowhere")

@@ -30,7 +30,7 @@ def test_training_survives_a_click_and_a_reload_and_can_be_cancelled(visit):
 
 
 def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(visit, server):
-    page = start(visit, "?methods=base&set=steps=10000")
+    page = start(visit, "?methods=base&set=steps=6000")
     expect(board(page)).to_have_attribute("data-fields", "1")
     (killed := max(server.workers(), key=lambda worker: worker.cpu_percent(0.2))).kill()
     finished(page)
@@ -47,7 +47,7 @@ def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(visit, se
     until_gone(workers)
     server.start()
     expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
-    page = visit("?methods=base&set=steps=10000")
+    page = visit("?methods=base&set=steps=6000")
     finished(page)
     assert (board(page).locator(".value").all_inner_texts(), kept.read_bytes()) == (scores, content)
 

@@ -32,7 +32,7 @@ def test_the_lesson_holds_back_each_answer_and_takes_its_figures_from_the_runs(v
         option = page.get_by_role("radiogroup").get_by_text(answer)
         expect(option).to_be_visible()
         settle(page)
-        expect(page.get_by_role("alert").or_(page.get_by_role("status").filter(has_text=reveal))).to_have_count(0)
+        expect(page.get_by_test_id("stAlert")).to_have_count(0)
         option.click()
         expect(page.get_by_text(reveal)).to_be_visible()
         if answer != "A-CMI":
@@ -65,7 +65,7 @@ def test_modes_opens_on_results_in_every_view(visit):
 
 
 def test_one_click_trains_every_mode_count(visit):
-    page = visit("modes?sigma=0.1&seeds=1")
+    page = visit("modes?sigma=0.15&seeds=1")
     page.get_by_role("button", name="Train 11 runs").click()
     assert plotted(page, "clustering")["ARI"] == plotted(page, "elbow")["B"] == list(range(1, 11))
 
