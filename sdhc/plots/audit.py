@@ -123,4 +123,6 @@ def methods(audit: Audit) -> go.Figure:
             hovertemplate="%{y:.1f}%",
         )
     figure.update_xaxes(tickvals=list(range(len(HEADINGS))), ticktext=list(HEADINGS.values()))
+    ends = [100 * (row[test] + side * row[f"{test}_margin"]) for row in rows for test in HEADINGS for side in (-1, 1)]
+    figure.update_yaxes(range=[max(min(ends) - 4, 0), min(max(ends) + 4, 101)])
     return theme.styled(figure, y="Accuracy (%)")

@@ -77,7 +77,7 @@ def map_class(
     cells = compact(own * (nuisance.max() + 1) + nuisance)
     y = y @ whitener(y - means(y, cells)[cells])
     centres = means(y, cells)[cells]
-    between_modes = centres - means(centres, nuisance)[nuisance]
+    between_modes = means(centres - means(centres, nuisance)[nuisance], own)[own]
     axes = np.linalg.svd(np.vstack([between_modes, 0.05 * centres, 0.001 * y]), full_matrices=False)[2][:2]
     across, up = np.pad(y @ axes.T, [(0, 0), (0, 2 - len(axes))]).T
     label = examples.target.names[value]
