@@ -63,7 +63,15 @@ TOY = DataSpec(
     "Toy",
     build,
     quick=Recipe(
-        encoder="toy", steps=240, batch=96, rate=0.06, critic_rate=0.015, critic_width=16, mode_weight=1.5, strength=20
+        encoder="toy",
+        steps=270,
+        batch=96,
+        rate=0.08,
+        critic_rate=0.015,
+        critic_width=16,
+        mode_weight=1.5,
+        strength=20,
+        weight_decay=0.05,
     ),
     paper=Recipe.paper("toy-paper", batch=64, mode_weight=0.5, critic_steps=2, critic_rate=7e-4),
     modes=3,
@@ -71,6 +79,6 @@ TOY = DataSpec(
     summary="Six clusters on a line, the two classes taking turns. Height is the nuisance.",
     attributes=ATTRIBUTES,
     sigma=0.2,
-    strengths={"a-cmi": 1, "dts": 0.3, "hfs": 0.3, "ide-vc": 1, "mi": 1, "mmd": 1, "sd-hc-mc": 1},
+    strengths={"a-cmi": 0.3, "dts": 1, "hfs": 0.3, "ide-vc": 1, "mi": 10, "mmd": 10},
     correlation=Correlation(tuple(PAPER_TABLES.values()), headline=0.28),
 )

@@ -1,15 +1,19 @@
 """Our discovery, which cannot split on the nuisance. It is not from the paper."""
 
+from itertools import compress
+
 import numpy as np
 
 from sdhc.config import MAX_MODES
 from sdhc.discovery.cutting import cut_and_match
 from sdhc.discovery.mixture import ShiftMixture
 from sdhc.discovery.projection import compact, members, principal, sample
+from sdhc.evaluation.accuracy import contingency
 
 FEWEST_ROWS_A_MODE = 5
 FEWEST_GRAPH_FEATURES = 16
 LEAST_OVERLAP = 0.25
+ABSENT_SHARE = 0.005
 
 
 def cell_wise(
@@ -64,14 +68,40 @@ def _halve(x: np.ndarray, nuisance: np.ndarray, rng: np.random.Generator) -> np.
 def _by_mixture(
     x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, count: int | None, rng: np.random.Generator
 ) -> np.ndarray:
-    labels = np.zeros(len(x), int)
-    for rows in members(target):
-        mixture = ShiftMixture(x[rows], nuisance[rows], rng)
-        fits, scores = [], []
-        for tried in range(1, max(min(count or MAX_MODES, len(rows) // FEWEST_ROWS_A_MODE), 1) + 1):
-            fits.append(mixture.fit(tried))
-            scores.append(fits[-1].bic if count else fits[-1].icl)
-            if tried - np.argmin(scores) > 3:
-                break
-        labels[rows] = fits[np.argmin(scores)].labels
+    labels, nuisance, groups = np.zeros(len(x), int), compact(nuisance), members(target)
+    for rows in groups:
+        labels[rows] = _best_mixture(x[rows], nuisance[rows], count, rng)
+    # A cell that shares one mode with the others matches them equally well in several ways, each with its own
+    # shift. The other target values say which shift it is.
+    loose = [_loosely_matched(labels[rows], nuisance[rows]) for rows in groups]
+    if any(loose) and not all(loose):
+        sure = np.concatenate([rows for rows, one in zip(groups, loose, strict=True) if not one])
+        shifts = _shifts(x[sure], compact(target[sure] * MAX_MODES + labels[sure]), nuisance[sure], nuisance.max() + 1)
+        for rows in compress(groups, loose):
+            labels[rows] = _best_mixture(x[rows] - shifts[nuisance[rows]], nuisance[rows], count, rng)
     return labels
+
+
+def _best_mixture(x: np.ndarray, nuisance: np.ndarray, count: int | None, rng: np.random.Generator) -> np.ndarray:
+    mixture, fits, scores = ShiftMixture(x, nuisance, rng), [], []
+    for tried in range(1, max(min(count or MAX_MODES, len(x) // FEWEST_ROWS_A_MODE), 1) + 1):
+        fits.append(mixture.fit(tried))
+        scores.append(fits[-1].bic if count else fits[-1].icl)
+        if tried - np.argmin(scores) > 3:
+            break
+    return fits[np.argmin(scores)].labels
+
+
+def _loosely_matched(labels: np.ndarray, nuisance: np.ndarray) -> bool:
+    sizes = contingency(labels, compact(nuisance))
+    present = sizes > ABSENT_SHARE * sizes.sum(0)
+    return min(present.shape) > 1 and present[present.sum(1) > 1].sum(0).min() < 2
+
+
+def _shifts(x: np.ndarray, modes: np.ndarray, nuisance: np.ndarray, values: int) -> np.ndarray:
+    """Least squares for x = centre[mode] + shift[nuisance], on the cells' means."""
+    cells = members(modes * values + nuisance)
+    first, weights = [rows[0] for rows in cells], np.sqrt([[len(rows)] for rows in cells])
+    design = np.hstack([np.eye(values)[nuisance[first]], np.eye(modes.max() + 1)[modes[first]]])
+    means = np.stack([x[rows].mean(0) for rows in cells]) - x.mean(0)
+    return np.linalg.lstsq(weights * design, weights * means)[0][:values].astype(x.dtype)

@@ -113,16 +113,14 @@ class WassersteinIndependence(Independence):
         # Rows come in random order, so fixed points along the segments serve as uniform draws.
         self.along = (torch.arange(self.rows, device=self.device)[:, None] * 0.618034) % 1
 
-    def normalised(self) -> tuple[Tensor, Tensor]:
-        """Both layers, each divided by its largest singular value (one power iteration a step)."""
+    def forward(self, out: Outputs, index: Tensor, tags: Tensor, weights: Tensor) -> Tensor:
+        # Only the first layer is normalised. With both, just a linear critic has the unit gradient that the
+        # penalty asks for, and a linear critic cannot tell a pair from a shuffled one.
         first, last = self.critics[0].weight, self.critics[2].weight
         with torch.no_grad():
             direction = F.normalize(first.mT @ (first @ self.direction), dim=1)
             self.direction.copy_(direction)
-        return first / (first @ direction).norm(dim=1, keepdim=True), F.normalize(last, dim=1)
-
-    def forward(self, out: Outputs, index: Tensor, tags: Tensor, weights: Tensor) -> Tensor:
-        first, last = self.normalised()
+        first = first / (first @ direction).norm(dim=1, keepdim=True)
         hidden = self.paired(out.z, index, tags) @ first
         distance = (F.leaky_relu(hidden, 0.2) @ last * self.signs * weights).sum((1, 2))
         # The first layer is linear, so mixing its outputs is mixing the pairs, and the gradient has a closed form.

@@ -34,7 +34,7 @@ def _mlp(width: int, standardise: bool, **options: Any) -> Encoder:
 ENCODERS = Registry[Encoder](
     "encoder",
     {
-        "toy": _mlp(16, True, activation=nn.Tanh, gains=(2.0, 2.5)),
+        "toy": _mlp(16, True, activation=nn.Tanh, gains=(2.0, 1.5)),
         "toy-paper": _mlp(16, False),
         "mlp": _mlp(128, False, batch_norm=True),
         "mlp-pooled": replace(

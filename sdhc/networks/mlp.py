@@ -5,9 +5,13 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from sdhc.errors import InputError
+
 
 def halve(images: Tensor) -> Tensor:
     """The root of each 2 x 2 square's sum, which leaves the first layer a quarter of its work."""
+    if images.ndim != 4 or images.shape[2] % 2 or images.shape[3] % 2:
+        raise InputError(f"A pooled encoder cannot read inputs of shape {tuple(images.shape[1:])}. Choose another.")
     rows = images[..., ::2, :] + images[..., 1::2, :]
     # MKL's square root has a slow path for exact zeros.
     return (rows[..., ::2] + rows[..., 1::2]).clamp_min_(1e-12).sqrt_()

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sdhc.data.dataset import Rows
+from sdhc.errors import InputError
 from sdhc.networks import ENCODERS
 from sdhc.randomness import seeded
 
@@ -58,6 +59,17 @@ class Model(nn.Module):
 
     def target_parameters(self) -> list[nn.Parameter]:
         return [*self.encoders[0].parameters(), *self.heads[0].parameters()]
+
+    @torch.no_grad()
+    def check(self, x: Tensor, name: str) -> None:
+        """Fail before training, and clearly, if the encoder does not suit these inputs."""
+        wrong = f"The encoder {name!r} cannot read inputs of shape {tuple(x.shape[1:])} into {self.spec.width} features"
+        try:
+            shape = self.encoders[0].eval()(self.prepare(x)).shape
+        except (RuntimeError, ValueError, IndexError) as error:
+            raise InputError(f"{wrong}. Choose another.") from error
+        if shape != (len(x), self.spec.width):
+            raise InputError(f"{wrong}. Choose another.")
 
     def fit_scaling(self, rows: Rows) -> None:
         if self.spec.standardise:

@@ -58,6 +58,7 @@ class _Task:
         model = Model(
             config.recipe.encoder, rows.shape, [len(one.values) for one in attributes], config.seed, self.data.scored
         )
+        model.check(rows.read(slice(3)), config.recipe.encoder)
         model.fit_scaling(rows)
         return model
 

@@ -1,0 +1,127 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+
+import sdhc
+from sdhc.runs import checkpoint, store
+
+SETTINGS = {"methods": "base,sd-hc", "options": {"steps": 8}}
+WRITER = """
+import os, sys
+from pathlib import Path
+from sdhc.paths import write_atomically
+path, content = Path(sys.argv[1]), Path(sys.argv[2]).read_bytes()
+if sys.argv[3] == "die":
+    os.fsync = lambda _: os._exit(9)
+for _ in range(150):
+    write_atomically(path, content)
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("SDHC_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return sdhc.compare(cache=False, **SETTINGS).runs
+
+
+def trained(**settings):
+    """A comparison, and whether it had to train."""
+    reports = []
+    return sdhc.compare(on_progress=reports.append, **SETTINGS | settings), bool(reports)
+
+
+def with_header(content, **changes):
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
+    return safetensors.torch.save(safetensors.torch.load(content), header | changes)
+
+
+def writer(path, source, fate="live"):
+    return subprocess.Popen([sys.executable, "-c", WRITER, path, source, fate], cwd=Path(sdhc.__file__).parents[1])
+
+
+def test_a_saved_run_opens_whole(runs, tmp_path):
+    run = runs[1]
+    opened = sdhc.load(sdhc.save(run, tmp_path / "new folder" / "run.safetensors"))
+    assert (opened.config, opened.scores, opened.details) == (run.config, run.scores, run.details)
+    torch.testing.assert_close((opened.weights, opened.arrays), (run.weights, run.arrays), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: b"", "damaged"),
+        (lambda content: content[:100], "damaged"),
+        (lambda content: content[:-1], "damaged"),
+        (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "damaged"),
+        (lambda content: content.replace(b"test3", b"test4"), "damaged"),
+        (lambda content: b"\xff" * 64, "damaged"),
+        (lambda content: safetensors.torch.save({"weight": torch.ones(2)}), "not an SD-HC run"),
+        (lambda content: with_header(content, sdhc_format="2"), "format 2.*Upgrade"),
+    ],
+)
+def test_a_bad_checkpoint_gets_one_clear_message(runs, tmp_path, damage, message):
+    path = tmp_path / "run.safetensors"
+    path.write_bytes(damage(checkpoint.to_bytes(runs[0])))
+    with pytest.raises(sdhc.InputError, match=message):
+        sdhc.load(path)
+
+
+def test_the_cache_answers_only_for_the_same_config():
+    assert [trained()[1], trained()[1], trained(sigma=0.21)[1], trained(cache=False)[1]] == [True, False, True, True]
+    assert not trained(methods="base", modes=5, discovery="ae")[1], "BASE ignores modes, so it is the same run"
+
+
+@pytest.mark.parametrize("damage", ["swap", "truncate", "empty"])
+def test_a_spoilt_cache_is_retrained_and_never_served(damage):
+    expected = [run.scores["test3"] for run in trained()[0].runs]
+    files = store.cached().files()
+    contents = [file.read_bytes() for file in files]
+    for file, content in zip(files, reversed(contents), strict=True):
+        file.write_bytes({"swap": content, "truncate": content[:500], "empty": b""}[damage])
+    result, retrained = trained()
+    assert retrained and [run.scores["test3"] for run in result.runs] == expected
+
+
+def test_the_cache_is_bounded_and_saved_runs_are_not_touched(runs, monkeypatch):
+    kept = store.saved().keep(runs[0])
+    monkeypatch.setattr(store, "CACHE_FILES", 3)
+    trained(seeds=range(4))
+    assert len(store.cached().files()) == 3 and sdhc.load(kept).scores == runs[0].scores
+
+
+def test_a_full_disk_loses_neither_the_result_nor_the_old_file(runs, tmp_path, monkeypatch):
+    path = sdhc.save(runs[0], tmp_path / "runs" / "run.safetensors")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(sdhc.InputError, match="No space left"):
+        sdhc.save(runs[1], path)
+    assert list(path.parent.iterdir()) == [path] and sdhc.load(path).config.method == "base"
+    assert len(trained()[0].runs) == 2
+
+
+def test_a_process_killed_while_saving_leaves_the_old_run(runs, tmp_path):
+    path, newer = sdhc.save(runs[0], tmp_path / "runs" / "run.safetensors"), sdhc.save(runs[1], tmp_path / "newer")
+    assert writer(path, newer, "die").wait() == 9
+    assert store.Store(path.parent).files() == [path] and sdhc.load(path).config.method == "base"
+
+
+def test_two_processes_writing_one_run_never_show_a_reader_half_of_it(runs, tmp_path):
+    path = sdhc.save(runs[0], tmp_path / "run.safetensors")
+    writers = [writer(path, sdhc.save(run, tmp_path / run.config.method)) for run in runs]
+    while any(process.poll() is None for process in writers):
+        assert sdhc.load(path).config.method in ("base", "sd-hc")
+    assert [process.returncode for process in writers] == [0, 0]

@@ -1,0 +1,172 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+
+import sdhc
+from sdhc.networks import Encoder
+from sdhc.runs import checkpoint
+from sdhc.runs.comparing import execute
+from sdhc.runs.fitting import fit
+from sdhc.runs.run import dataset
+from sdhc.training import devices, loop
+from sdhc.training.adam import Adam
+
+CPU, BRIEF = torch.device("cpu"), {"steps": 12}
+gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
+
+
+def alike(one, other, tolerance=0.0):
+    torch.testing.assert_close(one.weights, other.weights, atol=tolerance, rtol=0)
+
+
+def configs(**settings):
+    return sdhc.Request(**{"options": BRIEF, **settings}).configs()
+
+
+def test_a_config_gives_the_same_run_twice_and_leaves_the_global_generator_alone():
+    first = sdhc.compare(cache=False, options={"steps": 40})
+    state = torch.manual_seed(123).get_state()
+    second = sdhc.compare(cache=False, options={"steps": 40})
+    assert torch.equal(state, torch.get_rng_state())
+    for one, other in zip(first.runs, second.runs, strict=True):
+        alike(one, other)
+        assert {**one.scores, "seconds": 0} == {**other.scores, "seconds": 0}
+
+
+@pytest.mark.parametrize("schedule", ["quick", "paper"])
+def test_a_run_does_not_depend_on_what_shares_its_stack(schedule):
+    chosen = configs(methods="base,a-cmi,sd-hc,sd-hc-plus,george", schedule=schedule)
+    company = configs(methods="sd-hc,mi", seeds="1,2", sigma=0.4, modes=5, schedule=schedule)
+    for config, stacked in zip(
+        chosen, execute([*company, *chosen], "cpu", cache=False).runs[len(company) :], strict=True
+    ):
+        alike(execute([config], "cpu", cache=False).runs[0], stacked, 2e-3)
+
+
+def test_a_diverged_run_fails_alone():
+    good, bad = configs(methods="sd-hc-t"), configs(methods="sd-hc-t", options={**BRIEF, "mode_weight": 1e300})
+    result = execute([*bad, *good], "cpu", cache=False)
+    assert len(result.runs) == 1 and "SD-HC-T diverged on seed 0" in result.failures[0]
+    alike(result.runs[0], execute(good, "cpu", cache=False).runs[0], 2e-3)
+
+
+@pytest.mark.parametrize("method", ["sd-hc", "sd-hc-plus", "george", "dfr"])
+def test_neither_true_modes_nor_test_rows_reach_training(method):
+    (config,) = configs(methods=method)
+    data = dataset(config.data, 0)
+    train, validation = (replace(split, modes=split.modes.flip(0)) for split in (data.train, data.validation))
+    spoilt = replace(data, train=train, validation=validation, test=replace(data.test, rows=data.test.rows.under(1)))
+    alike(*(fit([(config, one)], CPU)[0] for one in (data, spoilt)))
+
+
+def test_an_ordinary_module_trains_repeatably_through_the_adapter(monkeypatch):
+    def build(shape):
+        return nn.Sequential(
+            nn.Linear(shape[0], 32), nn.LayerNorm(32), nn.Tanh(), nn.Dropout(0.05), nn.Linear(32, 16), nn.Tanh()
+        )
+
+    monkeypatch.setitem(sdhc.ENCODERS, "ordinary", Encoder(build, 16, standardise=True))
+    first, second = (
+        sdhc.compare(methods="sd-hc-t", device="cpu", options={"encoder": "ordinary"}).runs[0] for _ in "ab"
+    )
+    assert first.scores["test1"] > 0.9
+    alike(first, second)
+
+
+def test_progress_rises_to_one_and_raising_from_it_cancels():
+    shares = []
+    sdhc.compare(
+        discovery="base", methods="dfr,sd-hc", cache=False, options=BRIEF, on_progress=lambda p: shares.append(p.share)
+    )
+    assert shares == sorted(shares) and shares[-1] == 1 and len(set(shares)) > 10
+
+    def cancel(progress):
+        raise KeyboardInterrupt
+
+    threads = torch.get_num_threads()
+    with pytest.raises(KeyboardInterrupt):
+        sdhc.compare(methods="base", cache=False, on_progress=cancel)
+    assert torch.get_num_threads() == threads
+
+
+def test_the_last_snapshot_is_the_finished_model():
+    (run,) = sdhc.compare(methods="base", cache=False).runs
+    x = torch.randn(50, 2)
+    frames = [model.logits(x) for model in run.history()]
+    assert len(frames) == loop.REPORTS and not torch.allclose(frames[0], frames[-1])
+    torch.testing.assert_close(frames[-1], run.model.logits(x))
+
+
+def test_dfr_moves_only_bases_last_layer():
+    base, dfr = sdhc.compare(methods="base,dfr", cache=False, options=BRIEF).runs
+    moved = {name for name, weight in base.weights.items() if not torch.allclose(weight, dfr.weights[name], atol=1e-5)}
+    assert moved == {"heads.0.weight", "heads.0.bias"}
+
+
+def test_our_adam_is_torchs():
+    ours, theirs = (nn.Parameter(torch.arange(6.0)) for _ in "ab")
+    fused, plain = Adam([ours], 0.1, (0.8, 0.99), 0.2), torch.optim.AdamW([theirs], 0.1, (0.8, 0.99), weight_decay=0.2)
+    for step in range(5):
+        theirs.grad = torch.arange(6.0).sin() + step
+        fused.step([theirs.grad])
+        plain.step()
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_a_stack_that_runs_out_of_memory_is_split(monkeypatch):
+    chosen, whole = configs(methods="base,a-cmi,sd-hc-t"), loop._train_stack
+    expected = execute(chosen, "cpu", cache=False).runs
+
+    def cramped(jobs, *rest):
+        if len(jobs) > 1:
+            raise torch.OutOfMemoryError
+        whole(jobs, *rest)
+
+    monkeypatch.setattr(loop, "_train_stack", cramped)
+    for one, other in zip(execute(chosen, "cpu", cache=False).runs, expected, strict=True):
+        alike(one, other, 2e-3)
+
+
+@pytest.mark.parametrize("schedule", ["quick", "paper"])
+def test_no_step_reads_a_value_back_from_the_device(schedule, monkeypatch):
+    """A CUDA graph cannot hold such a read, nor an operation whose output's shape depends on values."""
+    from torch.utils._python_dispatch import TorchDispatchMode
+
+    from sdhc.training.stack import Stack
+
+    seen, step = set(), Stack.step
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            if {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(operation.tags):
+                seen.add(operation.name())
+            seen.add("ran")
+            return operation(*args, **kwargs or {})
+
+    def watched(*arguments):
+        with Watch():
+            step(*arguments)
+
+    monkeypatch.setattr(Stack, "step", watched)
+    methods = [name for name, method in sdhc.METHODS.items() if method.origin != "plug-in"]
+    execute(configs(methods=methods, schedule=schedule, options={"steps": 1}), "cpu", cache=False)
+    # Indexing is tagged for the sake of boolean masks; these are all integer indices.
+    assert seen - {"aten::index.Tensor"} == {"ran"}
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
+def test_asking_for_a_missing_gpu_is_a_clear_error():
+    with pytest.raises(sdhc.InputError, match="no CUDA device"):
+        devices.resolve("cuda")
+
+
+@pytest.mark.parametrize("graphs", [pytest.param(flag, marks=gpu) for flag in "01"])
+@pytest.mark.parametrize("data", ["toy", "cmnist"])
+def test_cuda_agrees_with_the_cpu_and_its_runs_open_there(data, graphs, monkeypatch):
+    monkeypatch.setenv("SDHC_CUDA_GRAPHS", graphs)
+    cpu, cuda, again = (sdhc.compare(data, seeds=range(3), device=one, cache=False) for one in ("cpu", "cuda", "cuda"))
+    assert (cpu.summary("test3") - cuda.summary("test3"))["test3", "mean"].abs().max() < 0.04
+    alike(cuda.runs[0], again.runs[0])
+    assert checkpoint.from_bytes(checkpoint.to_bytes(cuda.runs[0])).model.centre.device == CPU
