@@ -43,11 +43,20 @@ def _apart(x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, rng: np.rand
     if x.shape[1] < FEWEST_GRAPH_FEATURES or len(common) < 2:
         return False
     taken = [rows[sample(len(rows), 400, rng)] for rows in common]
-    # Cosines between covariances, by way of Gram matrices. Halves of each sample keep noise out of the norms.
-    halves = [[_centred(x[rows[at::2]], target[rows[at::2]]) for at in (0, 1)] for rows in taken]
-    inner = np.array([[np.square(one[0] @ other[1].T).mean() for other in halves] for one in halves])
-    cosines = inner / np.sqrt(np.outer(inner.diagonal(), inner.diagonal()) + 1e-30)
-    return bool(cosines[~np.eye(len(common), dtype=bool)].mean() < LEAST_OVERLAP)
+    # The cheap test first. Plain covariances also differ when the modes' shares do, so whitened ones must agree.
+    if _overlap([_centred(x[rows], target[rows]) for rows in taken]) >= LEAST_OVERLAP:
+        return False
+    y = principal(np.concatenate([_centred(x[rows], target[rows]) for rows in taken]), 32, np.random.default_rng(0))
+    white = np.linalg.svd(y, full_matrices=False)
+    kept = white.U[:, white.S > 1e-4 * white.S[0]]
+    return _overlap(np.split(kept, np.cumsum([len(rows) for rows in taken[:-1]]))) < 2 * LEAST_OVERLAP
+
+
+def _overlap(groups: list[np.ndarray]) -> float:
+    """The mean cosine between the groups' covariances. Taking each from two halves keeps noise out of the norms."""
+    inner = np.array([[np.square(one[::2] @ other[1::2].T).mean() for other in groups] for one in groups]) + 1e-30
+    cosines = inner / np.sqrt(np.outer(inner.diagonal(), inner.diagonal()))
+    return float(cosines[~np.eye(len(groups), dtype=bool)].mean())
 
 
 def _centred(x: np.ndarray, groups: np.ndarray) -> np.ndarray:

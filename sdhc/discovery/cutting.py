@@ -13,7 +13,8 @@ from sdhc.discovery.projection import compact, members, sample
 Key = tuple[int, int]
 STARTS, FEW_CELLS = 4, 6
 MOST_AUTOMATIC = 6
-WEAKEST_NECK = 0.12
+WEAKEST_NECK = 0.125
+"""A dearer first cut is no sign of modes. It may be twice as dear when the user says that there are some."""
 CUT_WEIGHT = 0.1
 """What a cut's own cost counts for, beside how well its pieces repeat another nuisance value's geometry."""
 
@@ -42,7 +43,7 @@ def _real_count(costs: list[list[float]], count: int | None) -> int:
     levels = np.full(max(map(len, costs)) + 1, graph.NO_CUT)
     for own in costs:
         levels[: len(own)] = np.minimum(levels[: len(own)], np.maximum.accumulate(own))
-    if count == 1 or len(levels) == 1 or (count is None and levels[0] > WEAKEST_NECK):
+    if count == 1 or len(levels) == 1 or levels[0] > WEAKEST_NECK * (1 if count is None else 2):
         return 1
     jumps = (levels[1:] + 0.03) / (levels[:-1] + 0.03)
     return int(jumps[: (count or MOST_AUTOMATIC) - 1].argmax()) + 2

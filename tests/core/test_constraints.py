@@ -84,7 +84,9 @@ def test_training_with_a_constraint_lowers_its_violation(method):
             Job(model, METHODS[method].stages[0], recipe, split.rows, toy.ATTRIBUTES, split.modes, COUNTS, 0, 240)
         )
     train(jobs, CPU)
-    free, held = (violation(method, torch.stack([j.model.encode(split.rows, k) for k in (0, 1)]), split) for j in jobs)
+    # The gradient penalty blurs the Wasserstein loss as a measure, so its condition is judged by Eq. 5.
+    judge = "sd-hc" if method == "sd-hc-e" else method
+    free, held = (violation(judge, torch.stack([j.model.encode(split.rows, k) for k in (0, 1)]), split) for j in jobs)
     assert held < free - 0.05
 
 
