@@ -18,15 +18,18 @@ from sdhc.methods import METHODS
 from sdhc.plots.sweeps import discovery_label
 from sdhc.runs.queue_work import Report
 from sdhc.runs.request import Request, applies
-from sdhc.studies.exploring import AXES, most_cor_h
+from sdhc.studies.exploring import AXES, MODES_METHOD, most_cor_h
 from sdhc_ui import guard, links, text, work
 
 MOST_SEEDS = 10
 HOST_ONLY = ("source", "set", "schedule")
 
 
-def sidebar(seeds: int = 1, varied: Collection[str] = ()) -> tuple[Request, str]:
-    """The request and the device. Settings that the page varies itself are left out."""
+def sidebar(seeds: int = 1, varied: Collection[str] = (), finder: bool = False) -> tuple[Request, str]:
+    """The request and the device. Settings that the page varies itself are left out.
+
+    With `finder`, the request has one method, which discovers modes.
+    """
     if not guard.is_host():
         for name in filter(links.get, HOST_ONLY):
             links.reject(name, "only the host can set it")
@@ -42,8 +45,7 @@ def sidebar(seeds: int = 1, varied: Collection[str] = ()) -> tuple[Request, str]
             about = f"N_m, from 1 to {MAX_MODES}. With auto, discovery chooses it from the training rows."
             count = links.choice(st.select_slider, "modes", AXES["modes"].label, counts, str(spec.modes), help=about)
             chosen["modes"] = None if count == str(spec.modes) else count
-        if "methods" not in varied:
-            chosen["methods"] = _methods(data, spec)
+        chosen["methods"] = [_finder()] if finder else _methods(data, spec)
         runs = links.number(
             st.slider, "seeds", "Seeds", 1, MOST_SEEDS, seeds, help="Each has its own data and weights."
         )
@@ -94,6 +96,11 @@ def _methods(data: str, spec: DataSpec) -> list[str] | None:
         st.multiselect, "methods", "Methods", labels, usual, help=about, placeholder="The usual ones"
     )
     return None if chosen == usual else chosen or None
+
+
+def _finder() -> str:
+    labels = {name: one.label for name, one in METHODS.items() if one.modes == "discovered" and not one.discovery}
+    return links.choice(st.selectbox, "method", "Method", labels, MODES_METHOD)
 
 
 def _source() -> str | None:

@@ -127,20 +127,22 @@ def _against(means: dict[str, list[float]], method: str, other: str) -> int:
 
 
 def _conditioning(request: Request, answered: bool) -> Quiz | None:
-    if not (means := _trained(exploring.at_equal_weight(request), ["base", "a-cmi"], answered)):
+    request = request.but(options={"strength": exploring.LESSON_WEIGHT})
+    if not (means := _trained(request, ["base", "a-cmi"], answered)):
         return None
     return Quiz(
         "How does A-CMI compare with BASE on test 3?",
         ("Better", "Within 2 points", "Worse"),
         _against(means, "a-cmi", "base"),
-        f"A-CMI scores **{means['a-cmi'][2]:.1%}**, and BASE {means['base'][2]:.1%}. Within a class, the mode is "
-        "tied to height. So to forget height, A-CMI must also **forget the modes**, which it needs to tell the "
-        "classes apart.",
+        f"A-CMI scores **{means['a-cmi'][2]:.1%}**, and BASE {means['base'][2]:.1%}; on test 1, "
+        f"{means['a-cmi'][0]:.1%} and {means['base'][0]:.1%}. Within a class, the mode is tied to height. So A-CMI can "
+        "obey its rule only by **forgetting the modes**, which it needs to tell the classes apart. Set the slider to 0 "
+        "to lift that dilemma.",
     )
 
 
 def _mended(request: Request, answered: bool) -> Quiz | None:
-    if not (means := _trained(exploring.at_equal_weight(request), ["base", "a-cmi", "sd-hc"], answered)):
+    if not (means := _trained(request, ["base", "sd-hc"], answered)):
         return None
     return Quiz(
         "What must be held fixed for a point's place to say nothing of its height?",
@@ -196,7 +198,7 @@ STEPS = (
         "A-CMI",
         "The usual cure loses the modes",
         "A-CMI adds a rule: **within each class**, what the network keeps of a point must say nothing of its height. "
-        "Here the rule has as much weight as SD-HC's will in the next step. Compare gives it less, and it does little.",
+        f"The rule is pressed harder here than on Compare (weight {exploring.LESSON_WEIGHT}).",
         _conditioning,
     ),
     Step(

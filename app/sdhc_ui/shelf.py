@@ -9,11 +9,14 @@ from typing import Any
 
 import streamlit as st
 
+from sdhc.data import DATASETS
 from sdhc.errors import InputError
+from sdhc.methods import METHODS
 from sdhc.runs import checkpoint, store
 from sdhc.runs.run import Run
 from sdhc_ui import guard
 
+SCORES = {"test1": "Test 1", "test3": "Test 3", "accuracy": "Accuracy"}
 VISITOR_BYTES = guard.VISITOR_UPLOAD_MB * 2**20
 
 
@@ -21,7 +24,7 @@ VISITOR_BYTES = guard.VISITOR_UPLOAD_MB * 2**20
 class Entry:
     place: str
     facts: dict[str, Any]
-    """Its row in the list; a `fault` if it cannot be opened."""
+    """Its row in the list; with its `order` among shipped runs, or a `fault` if it cannot be opened."""
     content: Callable[[], bytes]
     delete: Callable[[], object] | None
 
@@ -58,9 +61,7 @@ def entries() -> dict[str, Entry]:
             for name, content in reversed(_own().items())
         }
     shipped = {path.stem: _file("Shipped", path, None) for path in store.shipped().files()}
-    return own | dict(
-        sorted(shipped.items(), key=lambda item: (item[1].facts.get("Data") != "toy", str(item[1].facts)))
-    )
+    return own | dict(sorted(shipped.items(), key=lambda item: item[1].facts.get("order", ())))
 
 
 def _file(place: str, path: Path, delete: Callable[[], None] | None) -> Entry:
@@ -77,10 +78,15 @@ def _facts(load: Callable[[], Run]) -> dict[str, Any]:
         run = load()
     except InputError as error:
         return {"Method": "Cannot be opened", "fault": str(error)}
-    config, tests = run.config, {"test1": "Test 1", "test2": "Test 2", "test3": "Test 3", "accuracy": "Accuracy"}
-    facts = {"Data": config.data.name, "Method": run.label, "Discovery": config.discovery or "", "Seed": config.seed}
-    return (
-        facts
-        | {"σ": config.data.sigma}
-        | {label: 100 * run.scores[name] for name, label in tests.items() if name in run.scores}
-    )
+    config, method = run.config, METHODS.get(run.config.method)
+    order = [[*table, name].index(name) for table, name in ((DATASETS, config.data.name), (METHODS, config.method))]
+    return {
+        "Data": config.data.name,
+        "Method": run.label,
+        "Weight": config.recipe.strength if method and method.tunable else None,
+        "Discovery": config.discovery or "",
+        "Seed": config.seed,
+        "σ": config.data.sigma,
+        **{label: 100 * run.scores[name] for name, label in SCORES.items() if name in run.scores},
+        "order": (*order, config.recipe.strength),
+    }

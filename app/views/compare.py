@@ -1,5 +1,7 @@
 """Compare: methods side by side on one data setting."""
 
+import re
+
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -10,11 +12,12 @@ from sdhc.runs.run import dataset
 from sdhc.studies import exploring
 from sdhc_ui import closer, controls, exports, found_modes, links, shelf, stage, table_editor, text, work
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Compare methods", anchor=False, width="stretch")
-    switch = st.container(width="content")
+head = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+head.title("Compare", anchor=False, width="content")
 request, device = controls.sidebar()
 spec = request.spec
+sentences = re.split(r"(?<=\.) ", spec.summary)
+head.caption(text.plain(" ".join(sentences[:2])), width="stretch")
 
 
 def summary(results: work.Results) -> str:
@@ -33,7 +36,7 @@ def summary(results: work.Results) -> str:
 parts = {name: stage.PARTS[name] for name in ("train", *(["accuracy"] if spec.folds else TESTS))}
 part = "train"
 if spec.kind != "table":
-    with switch:
+    with head:
         default = list(parts)[-1]
         part = links.choice(
             st.segmented_control, "rows", "Rows shown", parts, default, required=True, label_visibility="collapsed"
@@ -117,4 +120,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.toast(f"Saved {len(kept)} run{'s' * (len(kept) != 1)} to Models.")
 shown = f" Panels draw seed {request.seeds[0]}" + (", fold 0" if spec.folds else "")
 shown += f", with {exploring.SHOWN_ROWS} of its rows." if spec.kind == "points" else "."
-st.caption(f"{text.plain(spec.summary)}{shown}")
+st.caption(f"{text.plain(' '.join(sentences[2:]))}{shown}")

@@ -47,13 +47,16 @@ def draw(run: Run) -> None:
     panel = replace(stage.heading(config), bars=stage.bars([run]), **stage.answers(run, scene, replay=False))
     board.draw(
         "board_model",
-        replace(scene.board, identity=config.key, aspect=1.4, legend=[*scene.board.legend, *stage.starred([panel])]),
+        replace(scene.board, identity=config.key, aspect=1.6, legend=[*scene.board.legend, *stage.starred([panel])]),
         [panel],
     )
     st.caption("Rows of test 3, with the errors marked.")
     settings = {"data": data.name, "sigma": data.sigma, "methods": config.method, "seed": config.seed}
     settings |= {"modes": config.modes, "discovery": config.discovery, "mode_labels": config.mode_labels or None}
     settings["table"] = data.table and "/".join(",".join(map(str, row)) for row in data.table)
+    usual = Request(data=data.name, schedule=config.schedule).config(data, config.method, config.seed).recipe
+    changes = [f"{name}={value}" for name, value in config.recipe if value not in (getattr(usual, name), None)]
+    settings |= {"set": ",".join(changes) or None, "schedule": None if config.schedule == "quick" else config.schedule}
     asked = {name: str(value) for name, value in settings.items() if value is not None}
     st.page_link(
         "views/compare.py", label="Compare on this setting", icon=":material/arrow_forward:", query_params=asked
@@ -115,14 +118,14 @@ def clicked() -> None:
 
 
 rows = pd.DataFrame([{"Kept": one.place} | one.facts for one in entries.values()], range(1, len(entries) + 1))
-percent = {name: st.column_config.NumberColumn(format="%.1f") for name in ("Test 1", "Test 2", "Test 3", "Accuracy")}
+percent = {name: st.column_config.NumberColumn(format="%.1f") for name in shelf.SCORES.values()}
 listing.dataframe(
-    rows.drop(columns="fault", errors="ignore"),
+    rows.drop(columns=["fault", "order"], errors="ignore"),
     column_config=percent,
-    height=min(36 * (len(rows) + 1), 540),
+    height="content" if len(rows) < 16 else 540,
     placeholder="",
     key="listing",
     on_select=clicked,
     selection_mode="single-cell",
 )
-listing.caption("Click a row to open it. Accuracy is in percent.")
+listing.caption("Click a row to open it. Weight is the constraint's. SD-HC+ and cell-wise are not from the paper.")

@@ -51,20 +51,17 @@ def count_curves(auto: Run, layout: dict) -> None:
 st.title("Modes", anchor=False)
 view = links.tabs("view", VIEWS)
 name, figures = VARIED[view], list[go.Figure]()
-request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name, "methods"])
-with st.sidebar:
-    finders = {key: one.label for key, one in METHODS.items() if one.modes == "discovered" and not one.discovery}
-    method = links.choice(st.selectbox, "method", "Method", finders, exploring.MODES_METHOD)
-values = AXES[name].values(request.spec)
+request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name], finder=True)
+method, values = METHODS[request.chosen_methods[0]], AXES[name].values(request.spec)
 if view == "discovery":
-    with st.sidebar:
-        labels = {key: one.label for key, one in DISCOVERIES.items()}
-        values = links.several(st.multiselect, "among", "Discoveries", labels, [], placeholder="All") or values
+    labels = {key: one.label for key, one in DISCOVERIES.items()}
+    hint = {"placeholder": "All the discoveries; choose some to train fewer", "label_visibility": "collapsed"}
+    values = links.several(st.multiselect, "among", "Discoveries", labels, [], **hint) or values
 if not values:
     st.info(f"{text.plain(request.spec.label)} has no true modes to take labels from.")
     st.stop()
 
-sweep = Sweep.along(request.but(methods=[method]), name, values)
+sweep = Sweep.along(request, name, values)
 results = work.train("modes", sweep.configs, device, button="Train {} runs")
 table, chosen = sweep.table(results.runs), exploring.chosen_count(results.runs)
 if table.empty:
@@ -131,10 +128,10 @@ else:
     )
 
 used = "" if view == "discovery" else f" Discovery: {text.plain(sweeps.discovery_label(request.discovery))}."
-ours = " (not from the paper)" * (METHODS[method].origin == "ours")
+ours = " (not from the paper)" * (method.origin == "ours")
 with st.container(horizontal=True, vertical_alignment="center"):
     exports.menu(f"modes-{view}", figures, table, sweep.command(), sweep.python())
     st.caption(
-        f"{text.plain(finders[method])}{ours} on {text.plain(request.spec.label)}.{used} "
+        f"{text.plain(method.label)}{ours} on {text.plain(request.spec.label)}.{used} "
         f"Bands and whiskers span one standard deviation over {len(request.seeds)} seeds."
     )

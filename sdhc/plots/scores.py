@@ -117,7 +117,7 @@ def cell_grid(table: pd.DataFrame) -> go.Figure:
     for name, place in zip(methods, places, strict=True):
         grid = 100 * table[table["method"] == name].pivot_table("accuracy", "group", "nuisance", sort=False)
         labels = {"x": list(map(literal, grid.columns)), "y": list(map(literal, grid.index))}
-        scale = {"colorscale": ["#D55E00", "#F6E3C5", "#BFE0F2"], "zmin": 0, "zmax": 100, "showscale": False}
+        scale = {"colorscale": ["#D55E00", "#F6E3C5", "#BFE0F2"], "zmin": 40, "zmax": 100, "showscale": False}
         figure.add_heatmap(
             z=grid.round(1),
             texttemplate="%{z:.0f}",
