@@ -56,28 +56,28 @@ class Recipe(Frozen):
     """The hyperparameters of one schedule on one data set."""
 
     encoder: str
-    steps: int | None = Field(None, ge=1, le=10**7)
+    steps: int | None = Field(default=None, ge=1, le=10**7)
     """How long to train; None means `epochs` passes over the training rows."""
-    epochs: int = Field(150, ge=1, le=10**4)
-    pretraining: float = Field(2 / 3, gt=0, le=10)
+    epochs: int = Field(default=150, ge=1, le=10**4)
+    pretraining: float = Field(default=2 / 3, gt=0, le=10)
     """The length of pre-training as a share of training's (E1 / E2)."""
-    batch: int = Field(128, ge=4, le=4096)
-    rate: float = Field(1e-3, gt=0)
+    batch: int = Field(default=128, ge=4, le=4096)
+    rate: float = Field(default=1e-3, gt=0)
     """Adam's rate on the supervised loss (l_c)."""
-    critic_rate: float = Field(1e-3, gt=0)
+    critic_rate: float = Field(default=1e-3, gt=0)
     """Adam's rate for the critics (l_d)."""
-    constraint_rate: float = Field(1e-3, gt=0)
+    constraint_rate: float = Field(default=1e-3, gt=0)
     """Adam's rate for the encoders' answer to the constraint when phases alternate (l_e)."""
-    critic_steps: int = Field(1, ge=1, le=100)
+    critic_steps: int = Field(default=1, ge=1, le=100)
     """Critic updates for each batch when phases alternate (S_d)."""
-    critic_width: int = Field(64, ge=1, le=4096)
-    mode_weight: float = Field(0.5, ge=0)
+    critic_width: int = Field(default=64, ge=1, le=4096)
+    mode_weight: float = Field(default=0.5, ge=0)
     """The weight of the mode-prediction loss (w_m)."""
-    strength: float = Field(1.0, ge=0)
+    strength: float = Field(default=1.0, ge=0)
     """The weight of the constraint when phases do not alternate."""
     alternate: bool = False
     """Algorithm 1's three phases at constant rates, in place of one joint update at a decaying rate."""
-    weight_decay: float = Field(0.0, ge=0)
+    weight_decay: float = Field(default=0.0, ge=0)
     early_stopping: bool = False
     """Keep the step with the best cell-balanced validation accuracy, in place of the last."""
 
@@ -114,7 +114,7 @@ class RunConfig(Frozen):
     recipe: Recipe
     discovery: str | None = None
     modes: ModeCount | None = None
-    mode_labels: float = Field(0.0, ge=0, le=1)
+    mode_labels: float = Field(default=0.0, ge=0, le=1)
     plugins: tuple[str, ...] = ()
     """Digests of the plug-in files behind its data set, encoder, discovery and method."""
     version: int = RECIPE_VERSION

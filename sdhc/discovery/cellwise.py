@@ -48,7 +48,7 @@ def _apart(x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, rng: np.rand
         return False
     y = principal(np.concatenate([_centred(x[rows], target[rows]) for rows in taken]), 32, np.random.default_rng(0))
     white = np.linalg.svd(y, full_matrices=False)
-    kept = white.U[:, white.S > 1e-4 * white.S[0]]
+    kept = white.U[:, 1e-4 * white.S[0] < white.S]
     return _overlap(np.split(kept, np.cumsum([len(rows) for rows in taken[:-1]]))) < 2 * LEAST_OVERLAP
 
 

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit, perceptron
+from sdhc.networks.critic import SLOPE, verdict
 
 FEWEST_ROWS = 8
 
@@ -90,7 +91,9 @@ class Independence(Objective):
         return torch.cat([z.flatten(0, 1).index_select(0, index).view(*tags.shape[:2], -1), tags], 2)
 
     def forward(self, out: Outputs, index: Tensor, tags: Tensor, weights: Tensor) -> Tensor:
-        return (F.softplus(self.critics(self.paired(out.z, index, tags)) * self.signs) * weights).sum((1, 2))
+        first, _, last = self.critics
+        logits = verdict(first(self.paired(out.z, index, tags)), last.weight) + last.bias
+        return (F.softplus(logits * self.signs) * weights).sum((1, 2))
 
 
 def _sorted(keys: Tensor) -> Tensor:
@@ -122,8 +125,8 @@ class WassersteinIndependence(Independence):
             self.direction.copy_(direction)
         first = first / (first @ direction).norm(dim=1, keepdim=True)
         hidden = self.paired(out.z, index, tags) @ first
-        distance = (F.leaky_relu(hidden, 0.2) @ last * self.signs * weights).sum((1, 2))
+        distance = (F.leaky_relu(hidden, SLOPE) @ last * self.signs * weights).sum((1, 2))
         # The first layer is linear, so mixing its outputs is mixing the pairs, and the gradient has a closed form.
-        slopes = torch.where(torch.lerp(*hidden.detach().chunk(2, 1), self.along) > 0, 1.0, 0.2)
+        slopes = torch.where(torch.lerp(*hidden.detach().chunk(2, 1), self.along) > 0, 1.0, SLOPE)
         gradients = (slopes * last.mT) @ first[:, : -self.tags].mT
         return distance + 10 * ((gradients.norm(dim=2, keepdim=True) - 1) ** 2 * weights[:, : self.rows]).sum((1, 2))

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from sdhc.config import Recipe
 from sdhc.data.dataset import Attribute
+from sdhc.networks.critic import SLOPE
 from sdhc.networks.stacked import stack
 from sdhc.randomness import seeded
 
@@ -140,4 +141,4 @@ def one_hot(labels: Tensor, classes: int) -> Tensor:
 
 def perceptron(inputs: int, hidden: int, outputs: int, bias: bool = True) -> nn.Sequential:
     """The discriminator of Table 7."""
-    return nn.Sequential(nn.Linear(inputs, hidden, bias), nn.LeakyReLU(0.2, inplace=True), nn.Linear(hidden, outputs))
+    return nn.Sequential(nn.Linear(inputs, hidden, bias), nn.LeakyReLU(SLOPE, inplace=True), nn.Linear(hidden, outputs))

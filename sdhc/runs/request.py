@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
@@ -28,16 +28,20 @@ class Request(Frozen):
     cor_h: float | None = None
     table: Probabilities | None = None
     """p(nuisance | mode), in place of `cor_h`."""
-    methods: tuple[str, ...] | None = Field(None, min_length=1)
-    seeds: tuple[Seed, ...] = Field((0,), min_length=1)
-    folds: tuple[int, ...] | None = Field(None, min_length=1)
+    methods: tuple[str, ...] | None = Field(default=None, min_length=1)
+    seeds: tuple[Seed, ...] = Field(default=(0,), min_length=1)
+    folds: tuple[int, ...] | None = Field(default=None, min_length=1)
     modes: ModeCount | None = None
-    mode_labels: float = Field(0.0, ge=0, le=1)
+    mode_labels: float = Field(default=0.0, ge=0, le=1)
     discovery: str = DEFAULT_DISCOVERY
     source: str | None = None
     schedule: Schedule = "quick"
-    options: dict[str, Option] = Field({})
+    options: dict[str, Option] = Field(default={})
     """Changes to the `Recipe`, such as `mode_weight`, and the data set's own options."""
+
+    if TYPE_CHECKING:
+        # Values are coerced, so a seed list may be a range or the command line's text.
+        def __init__(self, **settings: Any) -> None: ...
 
     @field_validator("methods", "seeds", "folds", mode="before")
     @classmethod

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+from sdhc.networks.critic import verdict
 from sdhc.networks.mlp import mlp
 from sdhc.networks.stacked import Adapter, Mixed, StackedHead, stack
 
@@ -49,3 +50,11 @@ def test_encoders_of_two_widths_keep_their_places():
     for at, width in enumerate(widths):
         torch.testing.assert_close(z[at, :, :width], encoders[at](x[at]))
     assert not z[1, :, 3:].any()
+
+
+def test_the_critics_own_backward_pass_is_autograds():
+    x, wanted = torch.randn(3, 7, 4), torch.randn(3, 7, 1)
+    weights = first, last = torch.randn(3, 4, 9, requires_grad=True), torch.randn(3, 9, 1, requires_grad=True)
+    ours, plain = verdict(x @ first, last), nn.functional.leaky_relu(x @ first, 0.2) @ last
+    torch.testing.assert_close(ours, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(output, weights, wanted) for output in (ours, plain)))

@@ -1,0 +1,29 @@
+"""Peak memory of a process and all its children."""
+
+import contextlib
+import threading
+
+import psutil
+
+
+class Peak:
+    """Samples resident memory while a `with` block runs."""
+
+    def __init__(self, pid: int | None = None, children: bool = True) -> None:
+        self.process, self.children, self.megabytes = psutil.Process(pid), children, 0
+        self._stop, self._sampler = threading.Event(), threading.Thread(target=self._sample)
+
+    def __enter__(self) -> "Peak":
+        self._sampler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._sampler.join()
+
+    def _sample(self) -> None:
+        while not self._stop.is_set():
+            with contextlib.suppress(psutil.Error):
+                family = [self.process, *(self.process.children(recursive=True) if self.children else ())]
+                self.megabytes = max(self.megabytes, sum(one.memory_info().rss for one in family) // 10**6)
+            self._stop.wait(0.1)
