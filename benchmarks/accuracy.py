@@ -45,11 +45,12 @@ def _counts(split: Any, single: bool) -> list[int]:
 
 def around(data: str, source: str | None) -> None:
     twice = 2 * sdhc.DATASETS[data].modes
-    for name, settings in {
+    cases: dict[str, dict[str, Any]] = {
         "default": {"methods": "base,a-cmi,sd-hc,sd-hc-t,sd-hc-plus,limit"},
         "no hidden correlation": {"methods": "base,sd-hc,sd-hc-plus", "cor_h": 0},
         "twice the modes": {"methods": "sd-hc-plus", "modes": twice},
-    }.items():
+    }
+    for name, settings in cases.items():
         frame = means(data=data, source=source, **settings).assign(seconds=lambda own: own.seconds / 100)
         print(f"{data}, {name}", frame[["test1", "test3", "seconds"]].round(2).to_string(), sep="\n", flush=True)
 

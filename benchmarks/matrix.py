@@ -32,6 +32,11 @@ class Case:
     """Opens a page, and gives the action to time."""
 
 
+def press(page: Page, button: str, wait: Callable[[], object]) -> None:
+    page.get_by_role("button", name=button).first.click()
+    wait()
+
+
 def comparison(data: str, methods: str, count: int, button: bool) -> Case:
     request = sdhc.Request(data=data, sigma=0.33, cor_h=0.17, methods=methods, seeds=range(50 * count, 51 * count))
     link = f"?data={data}&sigma=0.33&cor_h=0.17&methods={methods}&seed={50 * count}&seeds={count}"
@@ -41,7 +46,7 @@ def comparison(data: str, methods: str, count: int, button: bool) -> Case:
             return lambda: (page.goto(url + link), finished(page))
         page.goto(url + link)
         settle(page)
-        return lambda: (page.get_by_role("button", name="Train").first.click(), finished(page))
+        return partial(press, page, "Train", lambda: finished(page))
 
     python = partial(sdhc.compare, cache=False, **request.changed())
     return Case(
@@ -63,7 +68,7 @@ def audit(file: Path, rows: int) -> list[Case]:
             page.get_by_role("option", name=column).click()
             settle(page)
         done = page.get_by_role("button").filter(has_text="Rows with modes")
-        return lambda: (page.get_by_role("button", name="Run the audit").click(), done.wait_for())
+        return partial(press, page, "Run the audit", done.wait_for)
 
     flags = ["audit", str(file), "--target=target", "--nuisance=nuisance", f"--out={model.parent}"]
     return [

@@ -69,7 +69,7 @@ class Correlation:
         try:
             p = np.asarray(table, float).reshape(modes, -1)
         except ValueError:
-            p = np.empty(0)
+            p = np.empty((0, 0))
         if p.shape != (modes, values) or not (p >= 0).all() or not np.allclose(p.sum(1), 1, atol=2e-3):
             raise InputError(f"The table must have {modes} rows of {values} probabilities, and each must sum to 1.")
         return tuple(tuple(round(float(value), 4) + 0.0 for value in row) for row in p)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit
+from sdhc.methods.objective import Block, Member, Objective, Outputs, Role, Unit
 
 
 class Constraint(nn.Module):
@@ -25,7 +25,7 @@ class Constraint(nn.Module):
 
 class CustomPenalty(Objective):
     label = "constraint"
-    role = "penalty"
+    role: ClassVar[Role] = "penalty"
     pairs = True
 
     def __init__(self, units: Sequence[Unit]) -> None:

@@ -127,6 +127,7 @@ class WassersteinIndependence(Independence):
         hidden = self.paired(out.z, index, tags) @ first
         distance = (F.leaky_relu(hidden, SLOPE) @ last * self.signs * weights).sum((1, 2))
         # The first layer is linear, so mixing its outputs is mixing the pairs, and the gradient has a closed form.
-        slopes = torch.where(torch.lerp(*hidden.detach().chunk(2, 1), self.along) > 0, 1.0, SLOPE)
+        true, shuffled = hidden.detach().chunk(2, 1)
+        slopes = torch.where(true.lerp(shuffled, self.along) > 0, 1.0, SLOPE)
         gradients = (slopes * last.mT) @ first[:, : -self.tags].mT
         return distance + 10 * ((gradients.norm(dim=2, keepdim=True) - 1) ** 2 * weights[:, : self.rows]).sum((1, 2))

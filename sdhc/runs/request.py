@@ -14,7 +14,7 @@ from sdhc.discovery import DEFAULT_DISCOVERY, DISCOVERIES
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.networks import ENCODERS
-from sdhc.registry import load_plugins
+from sdhc.registry import Registry, load_plugins
 
 DEFAULT_METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-t", "sd-hc-plus")
 MAX_RUNS = 10_000
@@ -107,9 +107,9 @@ class Request(Frozen):
             raise InputError(f"sigma must be from 0 to {spec.max_sigma:g} on {spec.label}, not {sigma:g}.")
         if self.table is not None and self.cor_h is not None:
             raise InputError("cor_h only builds the table, so give one of them and not both.")
-        table = spec.correlation and (
-            spec.correlation.table(self.cor_h) if self.table is None else spec.correlation.checked(self.table)
-        )
+        table = None
+        if spec.correlation:
+            table = spec.correlation.table(self.cor_h) if self.table is None else spec.correlation.checked(self.table)
         source = self.source if self.source in (None, DOWNLOAD) else str(Path(self.source or "").expanduser().resolve())
         options = {name: self.options.get(name, default) for name, default in spec.options.items()}
         config = DataConfig(name=self.data, sigma=sigma, table=table, options=options, source=source)
@@ -122,9 +122,9 @@ class Request(Frozen):
         if not applies(name, spec):
             lacking = "true modes" if method.modes == "true" else "way to take the nuisance out"
             raise InputError(f"{method.label} cannot run on {spec.label}, which has no {lacking}. Leave it out.")
-        used = [(DATASETS, data.name), (ENCODERS, recipe.encoder), (METHODS, name)]
+        used: list[tuple[Registry[Any], str]] = [(DATASETS, data.name), (ENCODERS, recipe.encoder), (METHODS, name)]
         settings: dict[str, Any] = {}
-        DISCOVERIES[self.discovery], ENCODERS[recipe.encoder]
+        DISCOVERIES[self.discovery], ENCODERS[recipe.encoder]  # an unknown name fails here, before any training
         if method.modes in ("discovered", "own"):
             settings["modes"] = self.modes or spec.modes
         if method.modes == "discovered":
