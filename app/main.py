@@ -16,6 +16,8 @@ STYLE = """<style>
 [class*="st-key-status_"] { min-height: 2.7rem; justify-content: center; }
 [class*="st-key-status_"]:empty { min-height: 0; }
 [data-testid="stTabPanel"]:not(:has([data-testid="stElementContainer"])) { padding: 0; }
+[data-testid="stExpandSidebarButton"] { width: auto; }
+[data-testid="stExpandSidebarButton"]::after { content: "Menu"; padding-inline: 0.2rem 0.4rem; }
 h1 { padding-block: 0 0.25rem !important; }
 </style>"""
 

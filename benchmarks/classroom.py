@@ -79,7 +79,7 @@ class Visitor:
 
     async def listen(self) -> None:
         async for content in self.socket:
-            message, change = ForwardMsg.FromString(content), self.changes[-1]  # type: ignore[arg-type]
+            message, change = ForwardMsg.FromString(content), self.changes[-1]
             kind = message.WhichOneof("type")
             if kind == "new_session" and not message.new_session.fragment_ids_this_run:
                 self.page, self.drawn = message.new_session.page_script_hash, {}

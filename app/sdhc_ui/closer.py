@@ -11,6 +11,7 @@ import torch
 
 from sdhc.data import DATASETS
 from sdhc.plots import pictures, scores
+from sdhc.plots.theme import PALETTE
 from sdhc.runs.queue_work import Call, Pace
 from sdhc.runs.run import Run, dataset
 from sdhc.studies import exploring
@@ -18,6 +19,11 @@ from sdhc_ui import board, links, stage, text, work
 from sdhc_ui.board import Board, Panel
 
 MOST_PICKED = 36
+PALETTES: dict[str, Sequence[str]] = {
+    "target": pictures.CLASS_COLOURS,
+    "nuisance": ("#E5533D", "#3D8FE5", *PALETTE[1:4], *PALETTE[6:]),
+}
+"""The nuisance's starts with red and blue, as coloured images do."""
 
 
 def _chances(labels: Sequence[str], chances: torch.Tensor) -> list[dict[str, Any]]:
@@ -125,8 +131,7 @@ def representations(shown: Sequence[Run]) -> pd.DataFrame:
     missing = [run for run in shown if run not in maps]
     jobs = work.start("maps", [map_work(exploring.representation_map, run) for run in missing])
     pending = [job for job in jobs if not job.ended.is_set()]
-    palette = pictures.CLASS_COLOURS if colour == "target" else ("#E5533D", "#3D8FE5", *pictures.PALETTE[1:4])
-    palette = palette if colour in ("target", "nuisance") and len(groups[colour][1]) <= 5 else pictures.PALETTE
+    palette = PALETTES.get(colour, PALETTE)
     legend = board.key_of(groups[colour][1][:12], palette) if colour in groups else []
     setting = Board("t-SNE of the representation.", extent=(0, 100, 0, 100), palette=palette, legend=legend)
 

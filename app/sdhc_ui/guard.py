@@ -27,7 +27,7 @@ def from_this_machine(address: str | None, headers: Mapping[str, str]) -> bool:
 
 def is_host() -> bool:
     role = os.environ.get(ROLE_VARIABLE)
-    return role == "host" if role else from_this_machine(st.context.ip_address, st.context.headers)  # type: ignore[arg-type]
+    return role == "host" if role else from_this_machine(st.context.ip_address, st.context.headers)
 
 
 def host_only(action: str) -> None:

@@ -12,7 +12,7 @@ from sdhc.runs.run import dataset
 from sdhc.studies import exploring
 from sdhc_ui import closer, controls, exports, found_modes, links, shelf, stage, table_editor, text, work
 
-head = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+head = st.container(horizontal=True, vertical_alignment="center")
 head.title("Compare", anchor=False, width="content")
 request, device = controls.sidebar()
 spec = request.spec

@@ -11,22 +11,20 @@ st.title("Hidden correlation in ten minutes", anchor=False)
 number = int(links.tabs("step", {str(at): f"{at}\\. {step.tab}" for at, step in enumerate(STEPS, 1)}))
 step, last = STEPS[number - 1], number == len(STEPS)
 answers = st.session_state.setdefault("answers", {})
-words, figure = st.columns([1, 1.75], gap="large")
-words.subheader(step.title, anchor=False)
-words.markdown(step.lead)
-if step.graph:
-    words.graphviz_chart(step.graph)
+st.markdown(f"**{step.title}.** {step.lead}")
+figure, words = st.columns([1.75, 1], gap="large")
 
 request = Request(seeds=LESSON_SEEDS)
-with figure:
-    picture = st.container()
+with words:
+    if step.graph:
+        st.graphviz_chart(step.graph)
     if not last and (correlation := request.spec.correlation):
         usual = round(correlation.hidden(correlation.table()), 2)
         cor_h = links.number(st.slider, "lean", AXES["cor_h"].label, 0.0, most_cor_h(correlation), usual, step=0.01)
         # One seed retrains while the student watches.
         request = request if cor_h == usual else Request(cor_h=cor_h)
-    with picture:
-        quiz = step.figure(request, number in answers)
+with figure:
+    quiz = step.figure(request, number in answers)
 
 
 def answer() -> None:

@@ -51,7 +51,12 @@ def draw(run: Run) -> None:
         [panel],
     )
     st.caption("Rows of test 3, with the errors marked.")
-    settings = {"data": data.name, "sigma": data.sigma, "methods": config.method, "seed": config.seed}
+    settings: dict[str, object] = {
+        "data": data.name,
+        "sigma": data.sigma,
+        "methods": config.method,
+        "seed": config.seed,
+    }
     settings |= {"modes": config.modes, "discovery": config.discovery, "mode_labels": config.mode_labels or None}
     settings["table"] = data.table and "/".join(",".join(map(str, row)) for row in data.table)
     usual = Request(data=data.name, schedule=config.schedule).config(data, config.method, config.seed).recipe

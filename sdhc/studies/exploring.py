@@ -29,7 +29,7 @@ from sdhc.studies.sweeping import request as request_of
 SHOWN_ROWS = 500
 SWEEP_SEEDS = 3
 LESSON_SEEDS = (0, 1, 2, 3, 4)
-LESSON_WEIGHT = 5
+LESSON_WEIGHT = 2
 """A-CMI's in the Lesson: of 1, 2, 3, 5, 10 and 20, the most that cost nothing at cor_h 0, on seeds 100 to 104."""
 MODES_METHOD = "sd-hc"
 
