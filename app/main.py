@@ -31,9 +31,10 @@ st.set_page_config(page_title=f"{chosen.title} · SD-HC")
 links.follow(next(page for page in PAGES if page.title == chosen.title))
 try:
     load_plugins()
-    from sdhc_ui import work
+    from sdhc_ui import guard, work
 
     work.queue()
-    chosen.run()
+    with guard.table_limits():
+        chosen.run()
 except InputError as error:
     st.error(text.plain(error))

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page
+from playwright.sync_api import Page, expect
 
 from benchmarks.serving import Server, board, chromium, finished, settle, slider
 from sdhc.paths import ASSETS
@@ -27,6 +27,8 @@ def at_rest(page: Page) -> None:
 def training(page: Page) -> list[tuple[Image.Image, int]]:
     """Frames and their milliseconds. Stepping through the replay gives the same ones on a slow machine."""
     frames, scrub = [], slider(page, "Training step")
+    scrub.focus()
+    expect(board(page)).to_have_attribute("data-replay", "true")
     for step in range(int(scrub.get_attribute("max") or 0) + 1):
         scrub.fill(str(step))
         frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 130))

@@ -65,7 +65,7 @@ def _move_point(runs: Sequence[Run]) -> tuple[Board, list[Panel], str]:
     panels = []
     for run in runs:
         chances = run.model.logits(torch.tensor([[x1, x2]]))[0].softmax(0)
-        field = stage.answers(run, scene, replay=False)["field"]
+        field = stage.answers(run, scene)["field"]
         panels.append(replace(stage.heading(run.config), field=field, bars=_chances(target.values, chances)))
     setting = replace(scene.board, pick="point", probe=(x1, x2), identity=f"{x1} {x2}")
     return setting, panels, f"Drag the ring up or down. Only the {nuisance.name} changes, so the answer should not."

@@ -3,12 +3,14 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from sdhc.config import RunConfig
 from sdhc.data import DATASETS
+from sdhc.data.tables import limits
 from sdhc.errors import InputError
 
 ROLE_VARIABLE = "SDHC_ROLE"
@@ -43,6 +45,11 @@ def seconds() -> float:
 def upload_megabytes() -> int | None:
     """For `st.file_uploader(max_upload_size=...)`."""
     return None if is_host() else VISITOR_UPLOAD_MB
+
+
+def table_limits() -> AbstractContextManager[None]:
+    """Tables are read in the server's own process, so a visitor's may unpack to no more than they may upload."""
+    return limits.divided_by(1 if is_host() else limits.MAX_BYTES // (VISITOR_UPLOAD_MB * 10**6))
 
 
 def check_runs(configs: Sequence[RunConfig], quick: bool) -> None:

@@ -127,7 +127,7 @@ def _against(means: dict[str, list[float]], method: str, other: str) -> int:
 
 
 def _conditioning(request: Request, answered: bool) -> Quiz | None:
-    request = request.but(options={"strength": exploring.LESSON_WEIGHT})
+    request = exploring.at_equal_weight(request)
     if not (means := _trained(request, ["base", "a-cmi"], answered)):
         return None
     return Quiz(
@@ -198,7 +198,7 @@ STEPS = (
         "A-CMI",
         "The usual cure loses the modes",
         "A-CMI adds a rule: **within each class**, what the network keeps of a point must say nothing of its height. "
-        f"The rule is pressed harder here than on Compare (weight {exploring.LESSON_WEIGHT}).",
+        "Here the rule is enforced as hard as SD-HC's will be. Compare gives it far less weight.",
         _conditioning,
     ),
     Step(

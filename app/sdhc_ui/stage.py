@@ -89,7 +89,7 @@ def starred(panels: Sequence[Panel]) -> list[dict[str, str]]:
     return [{"label": "not from the paper", "mark": "*", "colour": ""}] * any("*" in panel.note for panel in panels)
 
 
-def answers(run: Run, scene: Scene, replay: bool = True) -> dict[str, Any]:
+def answers(run: Run, scene: Scene, replay: bool = False) -> dict[str, Any]:
     """What a run makes of a scene, as fields of its `Panel`."""
     assert scene.rows is not None
     rows = exploring.as_seen(run.config, scene.rows)
@@ -104,8 +104,8 @@ def answers(run: Run, scene: Scene, replay: bool = True) -> dict[str, Any]:
 
 
 @st.cache_resource(max_entries=512, show_spinner=False)
-def _answers(key: str, part: str, _run: Run) -> dict[str, Any]:
-    return answers(_run, scene_of(_run.config, part))
+def _answers(key: str, part: str, replay: bool, _run: Run) -> dict[str, Any]:
+    return answers(_run, scene_of(_run.config, part), replay)
 
 
 def bars(runs: Sequence[Run], hidden: Sequence[str] = ()) -> list[dict[str, Any]]:
@@ -148,15 +148,11 @@ def show(
         scene = scene_of(configs[0], part)
     done, groups = {run.config.key: run for run in results.runs}, scores.by_method(results.runs)
     tests = ["accuracy"] if request.spec.folds else ["test1", "test2", "test3"]
-    unknown, panels = [{"label": PARTS[test], "value": 0, "text": "…"} for test in tests], []
-    for config in shown:
-        panel = replace(
-            heading(config), bars=bars(groups[config.method], hidden) if config.method in groups else unknown
-        )
-        if run := done.get(config.key):
-            panel = replace(panel, **_answers(config.key, part, run))
-        panels.append(panel)
-    snapshots = [len(done[c.key].arrays.get("snapshots", ())) if c.key in done else 0 for c in shown]
+    unknown = [{"label": PARTS[test], "value": 0, "text": "…"} for test in tests]
+    rows = [bars(groups[config.method], hidden) if config.method in groups else unknown for config in shown]
+    panels = [replace(heading(config), bars=own) for config, own in zip(shown, rows, strict=True)]
+    keys = [config.key for config in shown]
+    snapshots = [len(done[key].arrays.get("snapshots", ())) if key in done else 0 for key in keys]
     plane, limit = scene.board.extent is not None, exploring.limit(results.runs)
     binary = limit is not None and len(scene.attributes[0].values) == 2
     marks = [
@@ -186,9 +182,15 @@ def show(
             elif results.runs:
                 st.markdown(summary(results))
         previews = {key: one for job in results.jobs for key, one in job.previews.items()}
-        latest = [previews.get(config.key, (0, None)) for config in shown]
-        drawn = [replace(panel, field=panel.field or field) for panel, (_, field) in zip(panels, latest, strict=True)]
-        board.draw(f"board_{slot}", replace(setting, step=max(step for step, _ in latest)), drawn)
+        replay, step, drawn = board.wants_replay(f"board_{slot}"), 0, []
+        for key, panel in zip(keys, panels, strict=True):
+            if key in done:
+                panel = replace(panel, **_answers(key, part, replay, done[key]))
+            elif key in previews:
+                step, field = previews[key]
+                panel = replace(panel, field=field)
+            drawn.append(panel)
+        board.draw(f"board_{slot}", replace(setting, step=step, replay=replay), drawn)
 
     work.follow(slot, results.jobs, live)
     return results

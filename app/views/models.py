@@ -44,7 +44,7 @@ def draw(run: Run) -> None:
     shapes = [tuple(run.weights[name].shape) for name in ("centre", "heads.0.bias") if name in run.weights]
     if shapes != [tuple(scene.rows.shape), (len(scene.attributes[0].values),)]:
         raise InputError("This run holds no weights for its data, so only its scores are shown.")
-    panel = replace(stage.heading(config), bars=stage.bars([run]), **stage.answers(run, scene, replay=False))
+    panel = replace(stage.heading(config), bars=stage.bars([run]), **stage.answers(run, scene))
     board.draw(
         "board_model",
         replace(scene.board, identity=config.key, aspect=1.6, legend=[*scene.board.legend, *stage.starred([panel])]),

@@ -86,9 +86,14 @@ class Training:
     def run(self, stack: Sequence[Any], report: Report) -> list[Any]:
         watched = {config: one.preview for one in stack if one.preview for config in map(id, one.configs)}
 
+        due = 0.0  # Pictures cost time, so a crowded stack makes few.
+
         def on_progress(progress: Progress) -> None:
-            live = {config.key: watched[id(config)](job) for config, job in progress.live if id(config) in watched}
-            report(progress.share, progress.activity, live)
+            nonlocal due
+            live = [(config, job) for config, job in progress.live if id(config) in watched and time.monotonic() > due]
+            report(progress.share, progress.activity, {config.key: watched[id(config)](job) for config, job in live})
+            if live:
+                due = time.monotonic() + REPORT_SECONDS * len(stack) ** 2
 
         configs = [config for one in stack for config in one.configs]
         result = execute(configs, self.device, on_progress=on_progress, weights=any(one.weights for one in stack))

@@ -29,8 +29,6 @@ from sdhc.studies.sweeping import request as request_of
 SHOWN_ROWS = 500
 SWEEP_SEEDS = 3
 LESSON_SEEDS = (0, 1, 2, 3, 4)
-LESSON_WEIGHT = 2
-"""A-CMI's in the Lesson: of 1, 2, 3, 5, 10 and 20, the most that cost nothing at cor_h 0, on seeds 100 to 104."""
 MODES_METHOD = "sd-hc"
 
 
@@ -38,6 +36,11 @@ def with_limit(request: Request) -> list[RunConfig]:
     """A comparison's runs, and the runs that measure its limit where there is no formula for it."""
     measured = request.spec.correlation is not None and request.spec.kind != "points"
     return request.but(methods=(*request.chosen_methods, *["limit"] * measured)).configs()
+
+
+def at_equal_weight(request: Request) -> Request:
+    """The Lesson gives A-CMI's constraint SD-HC's weight, so that it is enforced as hard."""
+    return request.but(options={"strength": request.but(methods=["sd-hc"]).configs()[0].recipe.strength})
 
 
 def limit(runs: Iterable[Run]) -> float | None:

@@ -25,7 +25,7 @@ DATA = ("toy", "cmnist")
 def comparisons() -> list[RunConfig]:
     """Compare's and the Lesson's. Those of seed 0 keep their weights."""
     requests = [Request(data=data, seeds=exploring.LESSON_SEEDS) for data in DATA]
-    requests.append(requests[0].but(methods=["a-cmi"], options={"strength": exploring.LESSON_WEIGHT}))
+    requests.append(exploring.at_equal_weight(requests[0].but(methods=["a-cmi"])))
     return [config for request in requests for config in exploring.with_limit(request)]
 
 

@@ -44,6 +44,7 @@ def test_it_opens_on_the_shipped_scores_and_can_be_scrubbed_and_exported(visit):
 
     last = picture(page)
     slider(page, "Training step").press("Home")
+    expect(board(page)).to_have_attribute("data-replay", "true")
     assert picture(page) != last
     page.get_by_role("button", name="Replay").click()
     expect(page.get_by_role("button", name="Replay")).to_be_visible()

@@ -71,7 +71,9 @@ class Board:
     steps: int = 0
     step: int = 0
     frames: int = 0
-    """How many snapshots each field holds, once they can be replayed."""
+    """How many snapshots each run has, once they can be replayed."""
+    replay: bool = False
+    """Whether the fields hold them all. They cost ten times the last alone, so see `wants_replay`."""
     finished: bool = True
     pick: Literal["point", "box"] | None = None
     probe: Sequence[float] = ()
@@ -85,6 +87,11 @@ def key_of(names: Sequence[str], palette: Sequence[str] = PALETTE) -> list[dict[
     return [{"label": one, "colour": palette[at % len(palette)], "mark": "●■"[at % 2]} for at, one in enumerate(names)]
 
 
+def wants_replay(key: str) -> bool:
+    """Whether the user has reached for this board's replay."""
+    return bool(st.session_state.get(key, {}).get("replay"))
+
+
 def draw(key: str, board: Board, panels: Sequence[Panel], on_pick: Callable[[list[Any]], None] | None = None) -> None:
     """`on_pick` gets the point that was dragged to, or the numbers of the points that were boxed."""
 
@@ -93,4 +100,4 @@ def draw(key: str, board: Board, panels: Sequence[Panel], on_pick: Callable[[lis
             on_pick(value)
 
     data = vars(board) | {"panels": [vars(panel) for panel in panels], "gridRows": GRID[1]}
-    _mount(key=key, data=data, on_picked_change=picked)
+    _mount(key=key, data=data, on_picked_change=picked, on_replay_change=lambda: None)

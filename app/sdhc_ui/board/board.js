@@ -3,10 +3,11 @@
 const boards = new WeakMap();
 const WRONG = "#E5383B";
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   if (!boards.has(parentElement)) boards.set(parentElement, create(parentElement.querySelector(".board")));
   const board = boards.get(parentElement);
   board.send = (value) => setTriggerValue("picked", value);
+  board.askForFrames = () => setStateValue("replay", true);
   update(board, data);
   return () => {
     board.observer.disconnect();
@@ -27,7 +28,13 @@ function create(root) {
   board.observer = new ResizeObserver(() => paint(board));
   board.observer.observe(root);
   part("scrub").oninput = (event) => seek(board, +event.target.value, false);
-  part("play").onclick = () => seek(board, board.frame ?? 0, !board.timer);
+  part("play").onclick = () => {
+    if (!board.data.replay) board.askForFrames();
+    seek(board, board.frame ?? 0, !board.timer);
+  };
+  part("replay").onpointerenter = part("scrub").onfocus = () => {
+    if (!board.data.replay) board.askForFrames();
+  };
   part("save").onclick = () => save(board);
   return board;
 }
@@ -50,15 +57,15 @@ async function update(board, data) {
   board.part("scrub").max = Math.max(data.frames - 1, 1);
   list.style.maxWidth = `${data.widest * data.panels.length}px`;
   Object.assign(board.root.dataset, { identity: data.identity, fields: data.panels.filter((p) => p.field).length });
-  board.root.dataset.finished = data.finished;
+  Object.assign(board.root.dataset, { finished: data.finished, replay: data.replay });
   seek(board, same ? board.frame : null, same && !!board.timer);
 }
 
 function seek(board, frame, playing) {
-  const { frames, steps, step } = board.data;
+  const { frames, steps, step, replay } = board.data;
   clearInterval(board.timer);
   board.frame = frame !== null && frame < frames - 1 ? frame : null;
-  board.timer = playing && board.frame !== null ? setInterval(() => seek(board, board.frame + 1, true), 150) : 0;
+  board.timer = playing && board.frame !== null ? setInterval(() => seek(board, board.frame + replay, true), 150) : 0;
   const share = frames ? ((board.frame ?? frames - 1) + 1) / frames : step / steps || 0;
   board.part("play").textContent = board.timer ? "Pause" : "Replay";
   board.part("scrub").value = frames ? (board.frame ?? frames - 1) : share;
