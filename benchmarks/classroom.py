@@ -81,7 +81,7 @@ class Visitor:
         async for content in self.socket:
             message, change = ForwardMsg.FromString(content), self.changes[-1]
             kind = message.WhichOneof("type")
-            if kind == "new_session":
+            if kind == "new_session" and not message.metadata.run.fragment_ids:
                 self.page, self.drawn = message.new_session.page_script_hash, {}
                 if self.ticker:
                     self.ticker.cancel()

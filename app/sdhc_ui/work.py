@@ -3,6 +3,7 @@
 A slot names one place on one page. Asking it for something else drops what it held.
 """
 
+import gc
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from sdhc_ui import guard, text
 @st.cache_resource(show_spinner=False)
 def queue() -> Queue:
     torch.set_num_threads(1)  # Each session is a thread already, and the other cores are the workers'.
+    gc.freeze()  # Otherwise each full collection walks all of torch, and stalls every page for 0.2 s.
     return Queue()
 
 
@@ -158,7 +160,7 @@ def follow(slot: str, jobs: list[Job], live: Callable[[], None] | None = None, e
     """
     # A class of thirty cannot all have ten frames a second.
     crowded = queue().crowd > queue().size
-    every = 1.0 if crowded else 0.1 if live and all(job.work.pace == Pace.QUICK for job in jobs) else 0.3
+    every = 2.0 if crowded else 0.1 if live and all(job.work.pace == Pace.QUICK for job in jobs) else 0.3
 
     def tick() -> None:
         if jobs and (any if each else all)(job.ended.is_set() for job in jobs):
