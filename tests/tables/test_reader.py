@@ -216,3 +216,18 @@ def test_a_path_that_is_no_table_is_named(tmp_path):
             read_table(path)
     with pytest.raises(InputError, match=r"'\.pkl'"):
         parse_table(b"", "t.pkl")
+
+
+def test_a_unit_in_every_cell_and_a_row_of_dashes_change_nothing():
+    lines = ["mass,label,count", "-,,", *(f"{n}.5 kg,{n}{'ab'[n % 2]},{n}" for n in range(9)), "700 g,9b,9"]
+    table = parse_table("\n".join(lines).encode(), "t.csv")
+    assert table.kinds == {"mass": "number", "label": "text", "count": "number"}
+    np.testing.assert_array_equal(table.numbers("mass"), [*np.arange(9) + 0.5, np.nan])
+    assert any("'700 g'" in note for note in table.notes)
+
+
+def test_lowered_limits_stop_a_small_file_that_unpacks_large_and_then_end():
+    packed = gzip.compress(b"a,b\n" + b"1,2\n" * 300_000)
+    with limits.divided_by(500), pytest.raises(InputError, match="limit of 1 MB"):
+        parse_table(packed, "t.csv.gz")
+    assert limits.most_bytes() == limits.MAX_BYTES

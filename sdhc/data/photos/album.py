@@ -93,7 +93,7 @@ def open_album(
     if labels is None:
         table = Table(pd.DataFrame({"img_filename": [str(image.path) for image in images]}, range(1, len(images) + 1)))
     else:
-        table = parse_table(labels.read(limits.MAX_BYTES), labels.path.name, sheet, decimal)
+        table = parse_table(labels.read(limits.most_bytes()), labels.path.name, sheet, decimal)
     if len(table) > MAX_IMAGES:
         raise InputError(f"There are {len(table):,} images, and the limit is {MAX_IMAGES:,}. Use a sample of them.")
     return Album(

@@ -1,5 +1,6 @@
 """What the text in a cell means: nothing, a number, a date or a label."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ MAYBE_MISSING = frozenset(["na", "none", "missing", "-", "--", "–", "\N{EM DAS
 _POINT = r"[+-]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)(e[+-]?\d+)?"
 _COMMA = r"[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)(e[+-]?\d+)?"
 _SPACE = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
+_UNIT = "[a-zμω°][a-zμω°/]{0,5}|[a-z/]*[ms][23]"  # powers only of metres and seconds: 2e3 is a number
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))?"
 _DAY = "|".join(
@@ -101,7 +103,7 @@ class Numbers:
 
 
 def read_numbers(column: pd.Series) -> Numbers:
-    """Read numbers as people write them: 1,234.5 or 1 234,5, with a currency sign, a per cent sign or brackets."""
+    """Read numbers as people write them: 1,234.5 or 1 234,5, with a unit, a currency or per cent sign, or brackets."""
     if column.head(100).str.fullmatch(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))").any():
         try:  # most columns are plain, and this is ten times faster
             plain = _floats(column.mask(column == ""))
@@ -110,6 +112,7 @@ def read_numbers(column: pd.Series) -> Numbers:
             pass
     text = column.fillna("")
     text = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip().str.lower()
+    text = _without_unit(text)
     percent = text.str.endswith("%").to_numpy()
     bare = (
         text.str.replace("−", "-")
@@ -130,6 +133,15 @@ def read_numbers(column: pd.Series) -> Numbers:
     unreadable[unreadable] = ~other.isin(MISSING | MAYBE_MISSING).to_numpy()
     marks = frozenset(mark for mark, seen in ((".", only_point), (",", only_comma)) if seen.any())
     return Numbers(point, comma, unreadable, marks, MAYBE_MISSING.intersection(other.unique()))
+
+
+def _without_unit(text: pd.Series) -> pd.Series:
+    """2.5 kg as 2.5, where most of a column has that one unit. A cell in another unit stays unreadable."""
+    head = text[text != ""].head(100)
+    units = head.str.extract(rf"^[-+−]?[\d.,' ]*\d ?({_UNIT})$")[0].value_counts()
+    if units.empty or units.iloc[0] <= len(head) / 2:
+        return text
+    return text.str.replace(rf"(\d) ?{re.escape(units.index[0])}$", r"\1", regex=True)
 
 
 def read_dates(column: pd.Series, name: str) -> pd.Series:

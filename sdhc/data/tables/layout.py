@@ -96,11 +96,12 @@ def _remarks(body: pd.DataFrame, filled: np.ndarray) -> np.ndarray:
 
 
 def _units(head: pd.DataFrame, numeric: np.ndarray, rows: int) -> np.ndarray:
-    """The first row, if it has words and no number above the columns of numbers."""
+    """The first row, if it has no number, and words or only dashes above the columns of numbers."""
     units = np.zeros(rows, bool)
     if len(head) > 5 and not numeric[0].any():
         above = head.iloc[0, numeric[1:].mean(axis=0) > 0.5]
         units[0] = read_numbers(above.astype("str")).unreadable.any()
+        units[0] |= head.iloc[0].isin(["", "-", "–"]).all()
     return units
 
 

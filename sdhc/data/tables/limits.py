@@ -1,5 +1,9 @@
 """How large a table may be. Each check runs before the memory that it protects is taken."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from sdhc.errors import InputError
 
 MAX_BYTES = 500_000_000  # of a file, and of what it unpacks to
@@ -9,11 +13,27 @@ MAX_CELLS = 30_000_000  # of a file, and of the features made from it
 MAX_CLASSES = 200
 MAX_NUISANCE_VALUES = 200
 
+_divisor = ContextVar("divisor", default=1)
+
+
+@contextmanager
+def divided_by(divisor: int) -> Iterator[None]:
+    """Lower the limits on bytes and cells in this thread, as a server does for its visitors."""
+    token = _divisor.set(divisor)
+    try:
+        yield
+    finally:
+        _divisor.reset(token)
+
+
+def most_bytes() -> int:
+    return MAX_BYTES // _divisor.get()
+
 
 def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
+    if size > most_bytes():
         raise InputError(
-            f"The file holds more than the limit of {MAX_BYTES // 10**6} MB, packed or unpacked. "
+            f"The file holds more than the limit of {most_bytes() // 10**6} MB, packed or unpacked. "
             "Save a sample of its rows, or only the columns you need."
         )
 
@@ -22,7 +42,7 @@ def check_shape(rows: int, columns: int) -> None:
     for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
+        (rows * columns, MAX_CELLS // _divisor.get(), "cells"),
     ):
         if count > limit:
             raise InputError(

@@ -55,7 +55,7 @@ def read_table(path: str | Path, sheet: str | None = None, decimal: str | None =
     try:
         limits.check_bytes(Path(path).stat().st_size)
         with Path(path).open("rb") as file:
-            content = file.read(limits.MAX_BYTES + 1)
+            content = file.read(limits.most_bytes() + 1)
     except OSError as error:
         raise InputError(f"Could not open {path}: {error.strerror}. Give the path of a table file.") from error
     return parse_table(content, Path(path).name, sheet, decimal)
@@ -80,7 +80,7 @@ def parse_table(content: bytes, name: str, sheet: str | None = None, decimal: st
             frame, notes = _workbook(content, sheet)
         else:
             if suffix == ".gz":
-                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.MAX_BYTES + 1)
+                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.most_bytes() + 1)
                 limits.check_bytes(len(content))
             frame, notes, separator = _delimited(content)
     return Table(frame, notes, separator, decimal)
