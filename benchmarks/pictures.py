@@ -29,10 +29,11 @@ def training(page: Page) -> list[tuple[Image.Image, int]]:
     frames, scrub = [], slider(page, "Training step")
     scrub.focus()
     expect(board(page)).to_have_attribute("data-replay", "true")
-    for step in range(int(scrub.get_attribute("max") or 0) + 1):
+    last = int(scrub.get_attribute("max") or 0)
+    for step in [*range(6), *range(6, last, 3), last]:
         scrub.fill(str(step))
-        frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 130))
-    return [*frames[:-1:2], (frames[-1][0], 2500)]
+        frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 200))
+    return [*frames[:-1], (frames[-1][0], 2500)]
 
 
 def main() -> None:
@@ -49,7 +50,7 @@ def main() -> None:
         at_rest(page)
         frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 2500))
 
-        page.set_viewport_size({"width": 1280, "height": 860})
+        page.set_viewport_size({"width": 1280, "height": 836})
         page.goto(f"{server.url}/?seeds=5")
         board(page).wait_for()
         at_rest(page)

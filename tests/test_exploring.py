@@ -46,6 +46,11 @@ def test_a_field_shows_the_models_answer_with_up_at_the_top(base):
     assert classes[0].tolist() != classes[-1].tolist()
 
 
+def test_a_replay_ends_on_the_finished_model(base):
+    frames = [pictures.fields([model], (0.0, 5.0, -0.5, 1.5)) for model in base.history()]
+    assert frames[0] != frames[-1] == pictures.fields([base.model], (0.0, 5.0, -0.5, 1.5))
+
+
 def test_a_sweeps_exported_python_and_command_give_its_runs(tmp_path):
     request = Request(methods="base", table="1,0/0,1/.5,.5/.5,.5/.5,.5/.5,.5", options={"steps": 5})
     sweep = Sweep.along(request, "sigma", [0.1, 0.6])

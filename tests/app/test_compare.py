@@ -42,9 +42,10 @@ def test_it_opens_on_the_shipped_scores_and_can_be_scrubbed_and_exported(visit):
     assert values(page) == [f"{100 * run.scores[f'test{at}']:.1f}" for run in runs for at in (1, 2, 3)]
     expect(board(page).locator(".panel").last).to_contain_text(re.compile("Not from the paper.*Cell-wise", re.S))
 
+    slider(page, "Training step").focus()
+    expect(board(page)).to_have_attribute("data-replay", "true")
     last = picture(page)
     slider(page, "Training step").press("Home")
-    expect(board(page)).to_have_attribute("data-replay", "true")
     assert picture(page) != last
     page.get_by_role("button", name="Replay").click()
     expect(page.get_by_role("button", name="Replay")).to_be_visible()
