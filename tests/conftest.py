@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+# The tests share the cores with servers and workers, and OpenMP's threads slow to a crawl when they must.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def private_home(tmp_path_factory):
