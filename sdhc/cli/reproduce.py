@@ -50,6 +50,6 @@ def reproduce(
     for outcome in result.outcomes if ship else ():
         outcome.save()
     print(result, reproduction.counted(result), sep="\n", file=sys.stderr)
-    if result.missing:
+    if result.missing and not shipped:
         print(f"Not measured: {reproduction.lacking(result)}. Give a --source for each.", file=sys.stderr)
     print(path)
