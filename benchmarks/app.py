@@ -23,7 +23,8 @@ WATCH = """() => { window.timing = new Promise(resolve => {
         if (board.dataset.finished === "true") observer.disconnect(), resolve([first, seconds]);
     }).observe(board, {attributes: true});
 }); }"""
-PICTURE = ".board[data-identity], .js-plotly-plot .main-svg, [data-testid=stDataFrame], [data-testid=stImage]"
+DRAWN = """() => [...document.querySelectorAll('[class*="st-key-board_"], [data-testid="stPlotlyChart"]')]
+    .every(place => place.querySelector("[data-identity], .main-svg"))"""
 
 
 def report(name: str, seconds: list[float], target: float) -> None:
@@ -33,12 +34,12 @@ def report(name: str, seconds: list[float], target: float) -> None:
 
 
 def open_page(page: Page, url: str) -> float:
-    """From asking for the page until it has run, nothing is loading or training, and a picture is drawn."""
+    """From asking for the page until it has run, nothing is loading or training, and every chart is drawn."""
     page.goto("about:blank")
     started = time.perf_counter()
     page.goto(url, wait_until="commit")
     settle(page)
-    page.wait_for_function(f"document.querySelector('{PICTURE}')", timeout=PATIENCE_MS)
+    page.wait_for_function(DRAWN, timeout=PATIENCE_MS)
     return time.perf_counter() - started
 
 

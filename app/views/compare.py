@@ -101,7 +101,10 @@ with st.container(key="view"):
         else:
             st.caption("None of these methods discovers modes. Add SD-HC to see some.")
     elif view == "cells":
-        table = scores.cell_table(runs, *dataset(runs[0].config.data, runs[0].config.seed).attributes[:2])
+        # Each fold holds out other nuisance values, so only the drawn fold's cells go together.
+        first = drawn[0].config
+        alike = [run for run in runs if run.config.data == first.data]
+        table = scores.cell_table(alike, *dataset(first.data, first.seed).attributes[:2])
         caption = (
             "Test accuracy in percent, for each mode (or class) under each nuisance. A shortcut fails the rare ones."
         )

@@ -1,5 +1,7 @@
 """Modes: how many there are, how they are found, and what a few labels add."""
 
+from functools import partial
+
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -26,6 +28,11 @@ def side_by_side(*charts: tuple[str, go.Figure, str]) -> None:
             figures.append(figure)
 
 
+def tests_and_clusters(rows: pd.DataFrame, layout: dict, left: str, right: str) -> None:
+    along = partial(sweeps.scores_along, rows, name, AXES[name].label, **layout)
+    side_by_side((view, along(TEST_LABELS), left), (f"{view}-clustering", along(sweeps.CLUSTER_LABELS), right))
+
+
 def count_curves(auto: Run, layout: dict) -> None:
     asked = closer.map_work(exploring.elbow_and_bic, auto)
     pace = Pace.QUICK if work.is_quick(auto.config) else Pace.SLOW
@@ -49,14 +56,15 @@ def count_curves(auto: Run, layout: dict) -> None:
 
 
 st.title("Modes", anchor=False)
-view = links.tabs("view", VIEWS)
-name, figures = VARIED[view], list[go.Figure]()
+view: str = links.tabs("view", VIEWS)
+name: str = VARIED[view]
+figures: list[go.Figure] = []
 request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name], finder=True)
 method, values = METHODS[request.chosen_methods[0]], AXES[name].values(request.spec)
 if view == "discovery":
     labels = {key: one.label for key, one in DISCOVERIES.items()}
-    hint = {"placeholder": "All the discoveries; choose some to train fewer", "label_visibility": "collapsed"}
-    values = links.several(st.multiselect, "among", "Discoveries", labels, [], **hint) or values
+    look = {"placeholder": "All the discoveries; choose some to train fewer", "label_visibility": "collapsed"}
+    values = links.several(st.multiselect, "among", "Discoveries", labels, [], **look) or values
 if not values:
     st.info(f"{text.plain(request.spec.label)} has no true modes to take labels from.")
     st.stop()
@@ -76,18 +84,8 @@ if view == "counts":
             "Picking the count by test 3 would be cheating: real data has no test 3."
         )
     fixed, layout = table[table["modes"] != "auto"], sweeps.count_layout(chosen, MAX_MODES)
-    side_by_side(
-        (
-            "counts",
-            sweeps.scores_along(fixed, name, AXES[name].label, TEST_LABELS, **layout),
-            "The tests agree when the shortcut is gone.",
-        ),
-        (
-            "clustering",
-            sweeps.scores_along(fixed, name, AXES[name].label, sweeps.CLUSTER_LABELS, **layout),
-            "ARI and NMI need the true modes; silhouette does not.",
-        ),
-    )
+    readings = "The tests agree when the shortcut is gone.", "ARI and NMI need the true modes; silhouette does not."
+    tests_and_clusters(fixed, layout, *readings)
     if "auto" in first:
         count_curves(first["auto"], layout)
 elif view == "clusters":
@@ -113,19 +111,8 @@ elif view == "discovery":
         ("agreement", sweeps.discovery_bars(table, measure, label, 1), reading),
     )
 else:
-    layout = {"xaxis": {"type": "category"}}
-    side_by_side(
-        (
-            "labels",
-            sweeps.scores_along(table, name, AXES[name].label, TEST_LABELS, **layout),
-            "Labels help most where discovery is weak: try k-means on BASE, under Advanced.",
-        ),
-        (
-            "labelled",
-            sweeps.scores_along(table, name, AXES[name].label, sweeps.CLUSTER_LABELS, **layout),
-            "The labels are spread to the other rows, and these score the result.",
-        ),
-    )
+    hint = "Labels help most where discovery is weak: try k-means on BASE, under Advanced."
+    tests_and_clusters(table, {"xaxis": {"type": "category"}}, hint, "The labels are spread to the other rows first.")
 
 used = "" if view == "discovery" else f" Discovery: {text.plain(sweeps.discovery_label(request.discovery))}."
 ours = " (not from the paper)" * (method.origin == "ours")

@@ -58,7 +58,7 @@ def test_modes_opens_on_results_in_every_view(visit):
         page.wait_for_function(
             f"document.querySelector('.st-key-chart_following .js-plotly-plot')?.data?.[0].y.length == {modes}"
         )
-    for tab, chart in (("Discoveries", "agreement"), ("A few labels", "labelled")):
+    for tab, chart in (("Discoveries", "agreement"), ("A few labels", "labels")):
         page.get_by_role("tab", name=tab).click()
         expect(page.locator(f".st-key-chart_{chart}")).to_be_visible()
         expect(page.get_by_role("button", name="Train")).to_have_count(0)
@@ -67,7 +67,7 @@ def test_modes_opens_on_results_in_every_view(visit):
 def test_one_click_trains_every_mode_count(visit):
     page = visit("modes?sigma=0.15&seeds=1")
     page.get_by_role("button", name="Train 11 runs").click()
-    assert plotted(page, "clustering")["ARI"] == plotted(page, "elbow")["B"] == list(range(1, 11))
+    assert plotted(page, "counts-clustering")["ARI"] == plotted(page, "elbow")["B"] == list(range(1, 11))
 
 
 def test_robustness_opens_on_results_and_trains_what_is_missing(visit):
