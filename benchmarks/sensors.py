@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--ship", action="store_true", help="rewrite the Sensors page's shipped results")
     arguments = parser.parse_args()
     study = study_sensors(lambda *_: None, Request(data=arguments.data, methods=METHODS, source=arguments.source))
-    print(study.comparison.to_pandas().pivot_table(["accuracy", "seconds"], "method", "fold", sort=False).round(3))
+    print(study.comparison.to_pandas().pivot_table("accuracy", "method", "fold", sort=False).round(3))
     print(study.against_base("accuracy").round(3))
     if arguments.ship:
         study.ship(arguments.data)

@@ -27,7 +27,7 @@ def fold_accuracy(records: pd.DataFrame) -> go.Figure:
             marker={"color": theme.colour(method), "symbol": theme.symbol(method), "size": 12},
             hovertemplate="%{y:.1f}%",
         )
-    figure.update_layout(scattermode="group", scattergap=0.45)
+    figure.update_layout(scattermode="group", scattergap=0.45, yaxis_range=[100 * records["accuracy"].min() - 5, 101])
     return theme.styled(figure, y="Accuracy on the held-out group (%)", height=320)
 
 

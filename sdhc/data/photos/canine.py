@@ -110,7 +110,7 @@ CREDIT = "Stanford Dogs is by Khosla and others (2011), and Places by Zhou and o
 CANINE_BG = DataSpec(
     "Canine-BG (frozen ResNet-18)",
     partial(_build, _features),
-    quick=Recipe(encoder="table", steps=100, rate=0.003, critic_rate=0.003),
+    quick=Recipe(encoder="table", steps=100, rate=0.003, critic_rate=0.003, strength=0.3),
     paper=Recipe.paper("mlp", **_TUNED_BY_THE_PAPER),
     modes=4,
     kind="photos",
@@ -120,6 +120,7 @@ CANINE_BG = DataSpec(
     options={"masks": "dino"},
     fingerprint=_fingerprint,
     needs_source=True,
+    strengths={"mmd": 3, "ide-vc": 1, "mi": 1, "a-cmi": 1, "george": 3},
 )
 
 CANINE_BG_PIXELS = replace(
@@ -129,4 +130,5 @@ CANINE_BG_PIXELS = replace(
     quick=Recipe(encoder="resnet18", steps=200, batch=64, rate=2e-4, mode_weight=0.1),
     paper=Recipe.paper("resnet18", **_TUNED_BY_THE_PAPER),
     raw_features=False,
+    strengths={},
 )

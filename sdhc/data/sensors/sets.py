@@ -67,6 +67,7 @@ class SensorSet:
             fingerprint=self.fingerprint,
             needs_source=True,
             raw_features=False,
+            strengths=dict.fromkeys(("mmd", "dts", "ide-vc", "mi", "a-cmi", "hfs"), 0.3),
         )
 
 
@@ -78,7 +79,9 @@ def _read_once(read: Callable[[Path], Windows], source: Path, _fingerprint: str)
     return read(source)
 
 
-_WEARABLE = Recipe(encoder="activity-cnn", steps=400, batch=32, rate=0.003, critic_rate=0.003)
+_WEARABLE = Recipe(
+    encoder="activity-cnn", steps=400, pretraining=0.4, batch=32, rate=0.002, critic_rate=0.003, mode_weight=0.1
+)
 
 UCI_HAR = SensorSet("uci-har", uci_har.URLS, uci_har.read, uci_har.ACTIVITIES, groups=5).spec(
     "UCI-HAR",
