@@ -32,7 +32,7 @@ class Member:
 
     @classmethod
     def on_disk(cls, file: Path, below: Path) -> "Member":
-        return cls(PurePosixPath(file.relative_to(below).as_posix()), file.stat().st_size, partial(file.open, "rb"))
+        return cls(PurePosixPath(file.relative_to(below).as_posix()), file.stat().st_size, lambda: file.open("rb"))
 
     @contextmanager
     def open(self, limit: int = MAX_MEMBER_BYTES) -> Iterator[IO[bytes]]:

@@ -24,9 +24,10 @@ def missing(source: Path, what: str) -> InputError:
 @contextmanager
 def parsing(name: object, expected: str, *complaints: type[Exception]) -> Iterator[None]:
     """Turn a parser's complaint into a message that names the file."""
+    complaints += (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile)
     try:
         yield
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile, *complaints) as error:
+    except complaints as error:
         raise InputError(f"{name} should hold {expected}, but does not ({error}). Download it again.") from error
