@@ -25,17 +25,17 @@ def show(run: Run) -> pd.DataFrame:
     names = [f"{value} #{number + 1}" for value, count in counts for number in range(count)]
     modes, (_, index) = run.arrays["modes"].numpy(), exploring.shown_rows(data)
     crossed = run.details["mode_nuisance"]
-    clusters, truth, following = st.columns([1.25, 1, 1], gap="medium")
+    match = run.details.get("match")
+    clusters, *truth, following = st.columns([1.25, 1, 1] if match else [1.25, 2], gap="medium")
     with clusters:
         _clusters(run, modes[index], names)
-    with truth:
-        if match := run.details.get("match"):
+    if match:
+        with truth[0]:
             figure = share_grid(match, target.modes, names[: len(match[0])], "Found mode", "True mode")
             exports.chart("match", figure, "Where each true mode's rows went, in percent. Ideally, all to one place.")
-        else:
-            st.caption("This data has no true modes to match.")
     with following:
-        figure = share_grid(crossed, names[: len(crossed)], nuisance.values, nuisance.name.capitalize(), "Found mode")
+        values = nuisance.values[: len(crossed[0])]
+        figure = share_grid(crossed, names[: len(crossed)], values, nuisance.name.capitalize(), "Found mode")
         caption = (
             f"Each found mode's {text.plain(nuisance.name)}, in percent: NMI {run.scores['nuisance_nmi']:.2f}. "
             "Near 1, the clusters merely follow the nuisance."

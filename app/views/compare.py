@@ -30,7 +30,8 @@ def summary(results: work.Results) -> str:
     where = "When the hidden correlation is reversed (test 3)" if test == "test3" else "On held-out data"
     limit = exploring.limit(results.runs)
     best = f" The best without the shortcut is {limit:.1%}." if limit else ""
-    return f"{where}: {', '.join(f'{name} **{means[name]}**' for name in told)}.{best}"
+    partial = "" if results.complete else " Some runs are still to be trained."
+    return f"{where}: {', '.join(f'{name} **{means[name]}**' for name in told)}.{best}{partial}"
 
 
 parts = {name: stage.PARTS[name] for name in ("train", *(["accuracy"] if spec.folds else TESTS))}
