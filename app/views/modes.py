@@ -1,6 +1,5 @@
 """Modes: how many there are, how they are found, and what a few labels add."""
 
-from functools import partial
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -29,8 +28,11 @@ def side_by_side(*charts: tuple[str, go.Figure, str]) -> None:
 
 
 def tests_and_clusters(rows: pd.DataFrame, layout: dict, left: str, right: str) -> None:
-    along = partial(sweeps.scores_along, rows, name, AXES[name].label, **layout)
-    side_by_side((view, along(TEST_LABELS), left), (f"{view}-clustering", along(sweeps.CLUSTER_LABELS), right))
+    tests, clusters = (
+        sweeps.scores_along(rows, name, AXES[name].label, scores, **layout)
+        for scores in (TEST_LABELS, sweeps.CLUSTER_LABELS)
+    )
+    side_by_side((view, tests, left), (f"{view}-clustering", clusters, right))
 
 
 def count_curves(auto: Run, layout: dict) -> None:
