@@ -56,7 +56,7 @@ def show(outcome: Outcome) -> None:
 def overview(everything: Reproduction) -> None:
     if headline := [one for one in everything.outcomes if one.entry.name == "table-1" and one.entry.data in IMAGES]:
         caption = "Table 1: accuracy when the correlation is reversed (test 3). Bars are one standard deviation."
-        exports.chart("table-1", against_print(headline), caption)
+        exports.chart("table-1", against_print(headline), f"{caption} {headline[0].entry.note}")
     for whose, counts in reproduction.tallies(everything).items():
         badges = (f":{results.COLOURS[verdict]}-badge[{verdict}: {count}]" for verdict, count in counts.items())
         st.markdown(" ".join([f"**{whose}**", *badges]))

@@ -105,9 +105,11 @@ class Entry:
 
     def grid(self) -> list[tuple[Arm, float | None, dict[str, Any]]]:
         """Each arm at each value of the axis, with the settings that it runs under."""
-        varied = [(x, {self.axis.setting: x}) for x in self.axis.values] if self.axis else []
+        varied: list[tuple[float | None, dict[str, float]]] = [(None, {})]
+        if self.axis:
+            varied = [(x, {self.axis.setting: x}) for x in self.axis.values]
         return [
             (arm, x, {"data": self.data, "methods": arm.method, **self.settings, **change, **arm.settings})
             for arm in self.arms
-            for x, change in varied or [(None, {})]
+            for x, change in varied
         ]

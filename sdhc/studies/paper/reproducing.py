@@ -45,7 +45,7 @@ class Reproduction:
         return self._stacked(outcome.runs for outcome in self.outcomes)
 
     def claims(self) -> pd.DataFrame:
-        return self._stacked(pd.DataFrame(findings(outcome)) for outcome in self.outcomes)
+        return self._stacked(pd.DataFrame(list(findings(outcome))) for outcome in self.outcomes)
 
     def _stacked(self, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
         keys = [(one.entry.name, one.entry.data, one.entry.part, one.schedule, one.setting) for one in self.outcomes]

@@ -5,6 +5,13 @@ from sdhc.studies.paper.arms import A_CMI, BASE, CONSTRAINTS, LIMIT, PLUS, SD_HC
 from sdhc.studies.paper.entry import Claim, Entry, Point, versus
 
 BASELINES = (BASE, *CONSTRAINTS, SD_HC, SD_HC_OURS, PLUS)
+SEVERAL_READS = (
+    'Our discovery averages several reads of each image, unlike the paper\'s. "Beyond the paper" has one-read rows.'
+)
+
+
+def _caveat(data: str) -> str:
+    return SEVERAL_READS if data in ("cmnist", "cfashion") else ""
 
 
 def baselines(data: str, score: str = "test3") -> Entry:
@@ -12,7 +19,9 @@ def baselines(data: str, score: str = "test3") -> Entry:
         Claim("SD-HC beats BASE.", "above", versus(SD_HC, BASE, score)),
         Claim("SD-HC beats the six other constraints.", "above", versus(SD_HC, CONSTRAINTS, score)),
     )
-    return Entry("table-1", data, "Baselines", BASELINES, (score, f"{score}_f1"), claims, tested=SD_HC)
+    return Entry(
+        "table-1", data, "Baselines", BASELINES, (score, f"{score}_f1"), claims, tested=SD_HC, note=_caveat(data)
+    )
 
 
 def all_tests(name: str, data: str) -> Entry:
@@ -23,7 +32,9 @@ def all_tests(name: str, data: str) -> Entry:
         Claim("MMD, DTS, IDE-VC and MI fall below BASE on test 3.", "above", versus(BASE, arms.UNCONDITIONAL, "test3")),
     )
     scores = tuple(f"test{test}{kind}" for test in (1, 2, 3) for kind in ("", "_f1"))
-    return Entry(name, data, "Baselines on all three tests", BASELINES, scores, claims, tested=SD_HC)
+    return Entry(
+        name, data, "Baselines on all three tests", BASELINES, scores, claims, tested=SD_HC, note=_caveat(data)
+    )
 
 
 def variants(data: str, score: str = "test3", true_modes: bool = True) -> Entry:

@@ -1,6 +1,7 @@
 """Whether a claim holds, by one stated rule."""
 
 import math
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sdhc.evaluation.significance import LEVEL, paired_p
@@ -27,8 +28,9 @@ class Finding(NamedTuple):
     here: str
 
 
-def findings(outcome: Outcome) -> list[Finding]:
-    return [_finding(outcome, claim) for claim in outcome.entry.claims]
+@lru_cache(maxsize=256)
+def findings(outcome: Outcome) -> tuple[Finding, ...]:
+    return tuple(_finding(outcome, claim) for claim in outcome.entry.claims)
 
 
 def _finding(outcome: Outcome, claim: Claim) -> Finding:
