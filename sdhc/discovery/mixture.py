@@ -107,7 +107,8 @@ class ShiftMixture:
         labels = np.empty(len(self.order), int)
         labels[self.order] = chances.argmax(0)
         rows, dimensions = self.polish.y.shape
-        misfit = self._shift_cost(best)[0] - self.polish.log_likelihood(best)[0]
+        # The shifts' prior stays out of this. It would pay for a cluster that copies the nuisance and needs no shift.
+        misfit = -self.polish.log_likelihood(best)[0]
         bic = 2 * misfit + count * dimensions * np.log(rows) + (count - 1) * np.log(self.polish.sizes + 1).sum()
         return Fit(compact(labels), bic, bic - 2 * rows * np.log(chances.max(0)).mean())
 

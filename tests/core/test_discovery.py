@@ -111,3 +111,11 @@ def test_the_elbow_and_bic_curves_turn_at_the_true_count():
     curve = count_curves(x, target, np.random.default_rng(0))
     assert min(curve, key=lambda row: row["bic"])["count"] == 3
     assert curve[1]["inertia"] - curve[2]["inertia"] > 3 * (curve[2]["inertia"] - curve[3]["inertia"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_rare_nuisance_value_far_from_the_rest_is_not_a_mode(seed):
+    rng = np.random.default_rng(seed)
+    nuisance = (rng.random(500) < 0.1).astype(int)
+    x = np.outer(nuisance, [0, 1]) + 0.05 * rng.standard_normal((500, 2))
+    assert discover((x, nuisance * 0, nuisance), None).max() == 0
