@@ -53,7 +53,7 @@ def nudge(page: Page, key: str) -> list[float]:
 
 def sweep(page: Page, url: str) -> float:
     page.goto(url)
-    page.get_by_role("button", name="Train 33 runs").click()
+    page.get_by_role("button", name="Train").click()
     started = time.perf_counter()
     page.locator(".st-key-chart_counts").wait_for()
     settle(page)
@@ -76,7 +76,7 @@ def main() -> None:
         report("New toy setting: first boundary", list(first), 0.7)
         report("New toy setting: finished", list(last), 3)
         report("A setting seen before", [nudge(page, "ArrowRight")[1] for _ in range(REPEATS)], 0.5)
-        sweeps = [sweep(page, f"{server.url}/modes?sigma={sigma}") for sigma in (0.15, 0.25, 0.3)]
+        sweeps = [sweep(page, f"{server.url}/modes?sigma={sigma}") for sigma in (0.15, 0.25, 0.35)]
         report("Mode counts 1-10 and auto, 3 seeds", sweeps, 10)
 
 

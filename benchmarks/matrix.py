@@ -106,7 +106,9 @@ def timed(action: Callable[[], object], pid: int | None = None) -> str:
     with Peak(pid) as peak:
         started = time.perf_counter()
         action()
-        return f"{time.perf_counter() - started:.1f} s, {peak.megabytes} MB"
+        measured = f"{time.perf_counter() - started:.1f} s, {peak.megabytes} MB"
+    print(measured, file=sys.stderr, flush=True)
+    return measured
 
 
 def run_command(words: list[str], folder: Path) -> str:

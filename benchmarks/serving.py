@@ -26,13 +26,14 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.home, self.environment = home, environment
+        self.launcher = ["streamlit", "run", str(APP)]
         self.log = home / "server.log"
         self.url = f"http://127.0.0.1:{self.port}"
         self.visitor_url = f"http://visitor.localhost:{self.port}"
         """Chromium takes this name to loopback too, and the app takes whoever uses it for a visitor."""
 
     def start(self) -> None:
-        command = [sys.executable, "-m", "streamlit", "run", str(APP), f"--server.port={self.port}"]
+        command = [sys.executable, "-m", *self.launcher, f"--server.port={self.port}"]
         environment = os.environ | {"SDHC_HOME": str(self.home)} | self.environment
         with self.log.open("ab") as log:
             self.process = psutil.Popen(

@@ -1,6 +1,5 @@
 """Modes: how many there are, how they are found, and what a few labels add."""
 
-
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st

@@ -9,11 +9,11 @@ from sdhc.studies.sensors import SensorStudy, study_sensors
 from sdhc.studies.showcase import METHODS
 from sdhc_ui import exports, links, showcase
 
+VIEWS = {"folds": "Accuracy by fold", "maps": "What each method learnt", "waveforms": "The modes found"}
 SETS = {name: spec.label for name, spec in DATASETS.items() if spec.kind == "signals" and spec.folds}
 
 
 def accuracy(study: SensorStudy, request: Request) -> None:
-    st.subheader("Accuracy by fold", anchor=False)
     records = study.comparison.to_pandas()
     figure = fold_accuracy(records)
     chart, table = st.columns([4, 3], gap="medium")
@@ -26,7 +26,6 @@ def accuracy(study: SensorStudy, request: Request) -> None:
 
 
 def representations(study: SensorStudy) -> None:
-    st.subheader("What each method learnt", anchor=False)
     options = {"target": "Class", "nuisance": study.nuisance.capitalize()}
     colour = links.choice(st.segmented_control, "colour", "Colour by", options, "target", required=True)
     caption = (
@@ -37,7 +36,6 @@ def representations(study: SensorStudy) -> None:
 
 
 def waveforms(study: SensorStudy) -> None:
-    st.subheader("The modes that were found", anchor=False)
     if not study.waveforms:
         st.info("None of the finished runs discovers modes.")
         return
@@ -62,8 +60,12 @@ request = Request(data=data, methods=METHODS, source=source)
 own = showcase.study("sensors", study_sensors, request, f"Train {len(METHODS)} methods on each fold")
 if shown := own or SensorStudy.shipped(data):
     showcase.provenance(shown, own is not None)
-    accuracy(shown, request)
-    representations(shown)
-    waveforms(shown)
+    view = links.tabs("view", VIEWS)
+    if view == "folds":
+        accuracy(shown, request)
+    elif view == "maps":
+        representations(shown)
+    else:
+        waveforms(shown)
 elif source is None:
     st.info(f"No results on {SETS[data]} are shipped. Name its official files in the sidebar to train on it.")

@@ -14,7 +14,10 @@ def test_sensors_opens_on_shipped_results_and_outlives_a_wrong_folder(visit, tmp
     page = visit(f"sensors?folder={tmp_path / 'nowhere'}")
     expect(page.get_by_text("does not exist")).to_be_visible()
     expect(page.get_by_text("Shipped results")).to_be_visible()
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".st-key-chart_folds .js-plotly-plot")).to_be_visible()
+    for tab, chart in (("What each method learnt", "maps"), ("The modes found", "waveforms")):
+        page.get_by_role("tab", name=tab).click()
+        expect(page.locator(f".st-key-chart_{chart} .js-plotly-plot")).to_be_visible()
 
 
 def test_a_visitor_gets_the_shipped_photo_results_and_cannot_name_a_folder(visit, tmp_path):

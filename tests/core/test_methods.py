@@ -9,7 +9,7 @@ import sdhc
 from sdhc.runs.run import dataset
 
 METHODS, DISCOVERIES = list(sdhc.METHODS), list(sdhc.DISCOVERIES)
-SHORT = {"toy": {"steps": 120}, "toy4": {"steps": 60}, "cmnist": {"steps": 40, "batch": 64}}
+SHORT = {"toy": {"steps": 120}, "toy4": {"steps": 60, "strength": 0.3}, "cmnist": {"steps": 40, "batch": 64}}
 
 
 @functools.cache
