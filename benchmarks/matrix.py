@@ -95,7 +95,7 @@ def cases(folder: Path, scale: int) -> list[Case]:
             ["tune", "--methods=sd-hc", "--cor-h=0.17", f"--trials={trials}", "--no-cache"],
         ),
         Case(
-            f"reproduce table-6, {scale} seeds",
+            f"reproduce table-6, {scale} seed{'s' * (scale > 1)}",
             partial(sdhc.reproduce, "table-6", seeds=seeds, cache=False),
             ["reproduce", "table-6", *flags],
         ),
