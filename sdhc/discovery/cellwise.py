@@ -54,7 +54,10 @@ def _apart(x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, rng: np.rand
 
 def _overlap(groups: list[np.ndarray]) -> float:
     """The mean cosine between the groups' covariances. Taking each from two halves keeps noise out of the norms."""
-    inner = np.array([[np.square(one[::2] @ other[1::2].T).mean() for other in groups] for one in groups]) + 1e-30
+    inner = (
+        np.array([[np.square(one[::2] @ other[1::2].T).mean(dtype=float) for other in groups] for one in groups])
+        + 1e-30
+    )
     cosines = inner / np.sqrt(np.outer(inner.diagonal(), inner.diagonal()))
     return float(cosines[~np.eye(len(groups), dtype=bool)].mean())
 

@@ -162,8 +162,8 @@ def _finish(task: _Task) -> Run | str:
         labelling.judge(task.modes, data, job.model.encode(data.train.rows).numpy())
     scores, details = evaluate(job.model, data)
     scores |= validate(job.model, data.validation.rows, task.modes.validation) | task.modes.scores
-    helpers = sum(objective.sizes[unit] for objective, unit in job.objectives)
-    scores["parameters"] = sum(parameter.numel() for parameter in job.model.parameters()) + helpers
+    auxiliary = sum(objective.sizes[unit] for objective, unit in job.objectives)
+    scores["parameters"] = sum(parameter.numel() for parameter in job.model.parameters()) + auxiliary
     scores["seconds"] = task.seconds + sum(one.seconds for one in task.jobs)
     details |= {"losses": job.losses, "steps": job.steps, **task.modes.details}
     arrays = {"modes": task.modes.train[:, 0].short()} if task.method.modes else {}
