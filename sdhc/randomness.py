@@ -25,8 +25,10 @@ def numpy_stream(seed: int, purpose: str) -> np.random.Generator:
 
 
 @contextmanager
-def seeded(seed: int, purpose: str) -> Iterator[None]:
-    """Borrow torch's global generator, which ordinary `nn.Module`s draw from, and hand it back unchanged."""
-    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(derive(seed, purpose))
+def seeded(seed: int, purpose: str, device: torch.device | None = None) -> Iterator[None]:
+    """Borrow torch's global generators, which ordinary `nn.Module`s draw from, and hand them back unchanged."""
+    gpus = [torch.cuda.current_device()] if device is not None and device.type == "cuda" else []
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=gpus):
+        for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
+            generator.manual_seed(derive(seed, purpose))
         yield

@@ -15,6 +15,11 @@ Render = Callable[[Tensor, Tensor, Tensor | None], Tensor]
 """Stored rows, their labels and their uniform noise, to the network's inputs."""
 
 
+def floats_at_once(device: torch.device) -> int:
+    """How many input values to render in one go: what a CPU's cache holds, or enough to keep a GPU busy."""
+    return 2**19 if device.type == "cpu" else 2**23
+
+
 @dataclass(frozen=True)
 class Attribute:
     """A labelled property of each row. The first attribute is the target (a1), and the rest are its nuisances."""
@@ -52,17 +57,22 @@ class Rows:
             return stored
         noise = None if self.noise is None else _at(self.noise, index)
         if noise is not None and generator is not None and self.fresh:
-            noise = torch.rand(noise.shape, generator=generator).to(noise.device)
+            noise = torch.rand(noise.shape, generator=generator).to(noise.device, non_blocking=True)
         return self.render(stored, _at(self.labels, index), noise)
 
-    def chunks(self, generator: torch.Generator | None = None, floats: int = 2**19) -> Iterator[Tensor]:
-        """Every row's input, a bounded number of values at a time."""
-        size = min(max(floats // self.shape.numel(), 1), 4096)
-        return (self.read(slice(start, start + size), generator) for start in range(0, len(self), size))
+    def chunks(self, device: torch.device) -> Iterator[Tensor]:
+        """Every row's input, a bounded number of values at a time, rendered on the device."""
+        size = max(floats_at_once(device) // max(self.shape.numel(), 128), 1)
+        return (self.take(slice(start, start + size)).to(device).read() for start in range(0, len(self), size))
 
     @property
     def shape(self) -> torch.Size:
         return self.read(slice(1)).shape[1:]
+
+    @property
+    def values(self) -> int:
+        """How many numbers all the inputs hold."""
+        return len(self) * self.shape.numel()
 
     def take(self, index: Tensor | slice) -> "Rows":
         return self._map(lambda tensor: tensor[index])

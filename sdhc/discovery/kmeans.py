@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.fft import dct
-from sklearn.cluster import KMeans, kmeans_plusplus
-from sklearn.mixture import GaussianMixture
+import scipy
 
 from sdhc.config import MAX_MODES
 from sdhc.discovery.cellwise import cell_wise
@@ -17,6 +15,8 @@ Refine = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def lloyd(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
     return KMeans(len(centres), init=centres, n_init=1, max_iter=MOST_STEPS, tol=0).fit(x).labels_
 
 
@@ -26,7 +26,7 @@ def marigold(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
     The triangle inequality settles rows that are near their centre. For the rest, distances grow over ever more
     cosine coefficients, and a centre is dropped once its lower bound passes another's upper bound.
     """
-    x, centres = dct(x.astype(float), norm="ortho"), dct(centres.astype(float), norm="ortho")
+    x, centres = (scipy.fft.dct(points.astype(float), norm="ortho") for points in (x, centres))
     edges = sorted({0, x.shape[1], *(4**level for level in range(1, 16) if 4**level < x.shape[1])})
     tails = [np.linalg.norm(x[:, edge:], axis=1) for edge in edges[1:]]
     labels, reach = np.full(len(x), -1), np.full(len(x), np.inf)
@@ -54,6 +54,8 @@ def inertia(x: np.ndarray, labels: np.ndarray) -> float:
 
 def best_of_restarts(x: np.ndarray, count: int, rng: np.random.Generator, refine: Refine = lloyd) -> np.ndarray:
     """k-means, with fewer clusters where there are fewer distinct rows."""
+    from sklearn.cluster import kmeans_plusplus
+
     count = min(count, len(np.unique(x @ rng.standard_normal(x.shape[1]))))
     starts = (kmeans_plusplus(x, count, random_state=seed)[0] for seed in rng.integers(2**31, size=RESTARTS))
     return compact(min((refine(x, centres) for centres in starts), key=lambda labels: inertia(x, labels)))
@@ -76,6 +78,9 @@ def k_means(
 
 def count_curves(x: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> list[dict[str, float]]:
     """For each target value and count: k-means' inertia as a share of one cluster's (the elbow), and a GMM's BIC."""
+    from sklearn.cluster import KMeans
+    from sklearn.mixture import GaussianMixture
+
     records = []
     for rows in members(target):
         y = principal(x[rows[sample(len(rows), 1000, rng)]], 16, rng).astype(float)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from sdhc.discovery.projection import compact, members, nearest, principal, sample
 
@@ -65,6 +64,8 @@ def propagate(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Spread known modes to every row, by a cell-balanced logistic regression on its features and its cluster."""
+    from sklearn.linear_model import LogisticRegression
+
     labels = clusters.copy()
     for rows in members(target):
         given = known[rows] >= 0

@@ -1,7 +1,6 @@
 """Small linear-algebra steps that the clusterers share."""
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 FIT_ROWS = 3000
 
@@ -17,6 +16,8 @@ def principal(x: np.ndarray, dimensions: int, rng: np.random.Generator) -> np.nd
     centre = fitted.mean(0)
     if x.shape[1] <= dimensions:
         return x - centre
+    from sklearn.utils.extmath import randomized_svd
+
     axes = randomized_svd(fitted - centre, dimensions, n_iter=2, random_state=int(rng.integers(2**31)))[2].T
     return x @ axes - centre @ axes
 

@@ -3,10 +3,8 @@
 from collections import defaultdict
 
 import numpy as np
-import sklearn
 from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
-from sklearn import metrics
 
 from sdhc.data.correlation import mutual_information
 from sdhc.evaluation.accuracy import contingency
@@ -25,6 +23,8 @@ def score_modes(
     x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, found: np.ndarray, truth: np.ndarray | None
 ) -> dict[str, float]:
     """Metrics that are undefined, such as one cluster's silhouette, are left out."""
+    import sklearn
+
     scores = defaultdict(list)
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for value in np.unique(target):
@@ -39,6 +39,8 @@ def score_modes(
 
 
 def _shape(x: np.ndarray, found: np.ndarray, rows: np.ndarray) -> dict[str, float]:
+    from sklearn import metrics
+
     x, found = x[rows], found[rows]
     if not 1 < len(np.unique(found)) < len(rows):
         return {}
@@ -50,6 +52,8 @@ def _shape(x: np.ndarray, found: np.ndarray, rows: np.ndarray) -> dict[str, floa
 
 
 def _agreement(truth: np.ndarray, found: np.ndarray, nuisance: np.ndarray) -> dict[str, float]:
+    from sklearn.metrics import adjusted_rand_score
+
     table = contingency(truth, found)
     modes, clusters = linear_sum_assignment(table, maximize=True)
     named = np.full(table.shape[1], -1)
@@ -59,6 +63,6 @@ def _agreement(truth: np.ndarray, found: np.ndarray, nuisance: np.ndarray) -> di
     return {
         "cluster_accuracy": right.sum() / len(truth),
         "rarest_cell": right.flat[rarest] / sizes.flat[rarest],
-        "ari": metrics.adjusted_rand_score(truth, found),
+        "ari": adjusted_rand_score(truth, found),
         "nmi": normalised_information(table),
     }

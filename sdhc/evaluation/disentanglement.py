@@ -4,9 +4,6 @@ import warnings
 
 import numpy as np
 from scipy.special import entr
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
 
 from sdhc.data.dataset import Dataset
 from sdhc.errors import InputError
@@ -21,6 +18,10 @@ def probed_information(z: np.ndarray, labels: np.ndarray, items: np.ndarray, see
 
     That is a lower bound, up to sampling error. Rows of one item stay on one side of the split.
     """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.preprocessing import StandardScaler
+
     fitted = np.isin(items, np.random.default_rng(seed).permutation(np.unique(items))[::2])
     z = StandardScaler().fit_transform(z)
     probe = MLPClassifier((32,), alpha=0.1, learning_rate_init=0.01, max_iter=15, random_state=seed)

@@ -1,8 +1,8 @@
 """The paired t-test behind every star and verdict."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 LEVEL = 0.05
 
@@ -18,4 +18,4 @@ def paired_p(first: ArrayLike, second: ArrayLike) -> float:
         return float("nan")
     if np.ptp(gaps) < 1e-12:
         return float(abs(gaps[0]) < 1e-12)
-    return float(stats.ttest_1samp(gaps, 0).pvalue)
+    return float(scipy.stats.ttest_1samp(gaps, 0).pvalue)

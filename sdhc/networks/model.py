@@ -100,4 +100,5 @@ class Model(nn.Module):
     def _apply_to(self, x: Tensor | Rows, module: nn.Module) -> Tensor:
         module.eval()
         rows = x if isinstance(x, Rows) else Rows(x, torch.empty(len(x), 0))
-        return torch.cat([module(self.prepare(part.to(self.centre))).cpu() for part in rows.chunks()])
+        parts = rows.chunks(self.centre.device)
+        return torch.cat([module(self.prepare(part.to(self.centre))) for part in parts]).cpu()

@@ -80,7 +80,7 @@ def _waves(configs: Sequence[RunConfig], most: int) -> Iterator[list[tuple[RunCo
     for alike in sharing.values():
         data = dataset(alike[0].data, alike[0].seed)
         wave += [(config, data) for config in alike]
-        values += len(data.train.rows) * data.train.rows.shape.numel()
+        values += data.train.rows.values
         if values > most or len(wave) >= WAVE_RUNS:
             yield wave
             wave, values = [], 0

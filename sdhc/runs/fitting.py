@@ -1,6 +1,7 @@
 """From configs and their data to finished runs: pre-training, discovery, each stage, and evaluation."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
@@ -18,10 +19,13 @@ from sdhc.runs import labelling
 from sdhc.runs.callbacks import EarlyStopping, Snapshots, recluster, validate
 from sdhc.runs.labelling import Labelling
 from sdhc.runs.run import Run
+from sdhc.training import devices
 from sdhc.training.job import Job
 from sdhc.training.loop import train
 
 REFIT_SHARE = 0.25
+THREADED_VALUES = 2**23
+"""Discovery on more input values than this is mostly NumPy's work, so several data sets can have a thread each."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +123,7 @@ def _pretraining(tasks: list[_Task]) -> list[Job]:
 
 
 def _label(tasks: list[_Task], report: Callable[[], None]) -> None:
-    found: dict[Hashable, tuple[Labelling, float]] = {}
+    sharing: dict[Hashable, list[_Task]] = defaultdict(list)
     for task in tasks:
         config, data = task.config, task.data
         if task.method.modes == "own":
@@ -129,12 +133,22 @@ def _label(tasks: list[_Task], report: Callable[[], None]) -> None:
             task.modes = labelling.true_modes(data) if task.method.modes else labelling.no_modes(data)
         else:
             key = id(data), task.pretrained, config.seed, config.discovery, config.modes, config.mode_labels
-            if key not in found:
-                report()
-                started = time.perf_counter()
-                modes = labelling.discover(data, config, DISCOVERIES[config.discovery], task.pretrained)
-                found[key] = modes, time.perf_counter() - started + (task.pretrained.seconds if task.pretrained else 0)
-            task.modes, task.seconds = found[key]
+            sharing[key].append(task)
+    groups = list(sharing.values())
+    large = {id(first.data) for first, *_ in groups if first.data.train.rows.values > THREADED_VALUES}
+    if groups:
+        report()
+    with devices.mapping(len(large)) as each:
+        for _ in each(_discover, groups):
+            report()
+
+
+def _discover(sharing: list[_Task]) -> None:
+    first, started = sharing[0], time.perf_counter()
+    modes = labelling.discover(first.data, first.config, DISCOVERIES[str(first.config.discovery)], first.pretrained)
+    seconds = time.perf_counter() - started + (first.pretrained.seconds if first.pretrained else 0)
+    for task in sharing:
+        task.modes, task.seconds = modes, seconds
 
 
 def _next_job(task: _Task) -> Job:

@@ -50,11 +50,13 @@ def features(rows: Rows, reads: int, seed: int, pretrained: Job | None = None, a
         return z.nan_to_num(0, 0, 0).numpy()
     if not rows.fresh:
         return rows.read().flatten(1).numpy()
-    generator, x, start = stream(seed, "discovery reads"), torch.empty(len(rows), rows.shape.numel()), 0
-    for first, *more in zip(*(rows.chunks(generator, 2**18) for _ in range(reads)), strict=True):
-        for read in more:
-            first += read
-        torch.div(first.flatten(1), reads, out=x[start : (start := start + len(first))])
+    generator, x = stream(seed, "discovery reads"), torch.empty(len(rows), rows.shape.numel())
+    size = max(2**18 // x.shape[1], 1)
+    for part in (slice(start, start + size) for start in range(0, len(rows), size)):
+        total = rows.read(part, generator)
+        for _ in range(reads - 1):
+            total += rows.read(part, generator)
+        torch.div(total.flatten(1), reads, out=x[part])
     return x.numpy()
 
 

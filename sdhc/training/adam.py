@@ -8,29 +8,40 @@ from torch.optim.adam import adam
 
 
 class Adam:
+    """Moves some stacked modules, each given with one rate for every model along its first axis."""
+
     def __init__(
         self,
-        parameters: Iterable[Tensor],
-        rate: float,
+        modules: Iterable[tuple[nn.Module, Sequence[float]]],
         betas: tuple[float, float] = (0.9, 0.999),
         weight_decay: float = 0.0,
     ) -> None:
-        self.parameters: list[Tensor] = [parameter for parameter in parameters if parameter.requires_grad]
+        rated = [(one, rates) for module, rates in modules for one in module.parameters() if one.requires_grad]
+        distinct = {rate for _, rates in rated for rate in rates}
+        self.parameters: list[Tensor] = [parameter for parameter, _ in rated]
         self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [torch.zeros((), device=parameter.device) for parameter in self.parameters]
-        self.full_rate, self.betas, self.weight_decay = rate, betas, weight_decay
+        self.full_rate, self.betas, self.weight_decay = max(distinct, default=0.0), betas, weight_decay
         # A tensor, so that a captured CUDA graph sees it change.
-        self.rate = torch.tensor(rate, device=self.parameters[0].device if self.parameters else None)
+        self.rate = torch.tensor(self.full_rate, device=self.parameters[0].device if self.parameters else None)
+        # The fused kernel has one rate. Where they differ it moves a copy, and each model goes its share of the way.
+        uneven = rated if len(distinct) > 1 else []
+        self.shares = [parameter.new_tensor(rates)[:, None] / self.full_rate for parameter, rates in uneven]
+        self.copies = [torch.empty_like(parameter) for parameter, _ in uneven]
 
     def slow_to(self, share: float) -> None:
         self.rate.fill_(self.full_rate * share)
 
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor]) -> None:
-        state = self.parameters, [gradient.contiguous() for gradient in gradients], self.means, self.squares
+        if self.copies:
+            torch._foreach_copy_(self.copies, self.parameters)
         adam(
-            *state,
+            self.copies or self.parameters,
+            [gradient.contiguous() for gradient in gradients],
+            self.means,
+            self.squares,
             [],
             self.steps,
             fused=True,
@@ -44,7 +55,5 @@ class Adam:
             eps=1e-8,
             maximize=False,
         )
-
-
-def parameters(modules: Iterable[nn.Module]) -> list[Tensor]:
-    return [parameter for module in modules for parameter in module.parameters()]
+        for parameter, moved, shares in zip(self.parameters, self.copies, self.shares, strict=False):
+            parameter.view(len(shares), -1).lerp_(moved.view(len(shares), -1), shares)

@@ -1,20 +1,20 @@
-"""Choosing a device, sizing stacks to it, and replaying a step as a CUDA graph."""
+"""Choosing a device, and sizing stacks to it."""
 
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
+import threadpoolctl
 import torch
-from torch import Tensor
 
 from sdhc.errors import InputError
-from sdhc.training.stack import Plans
 
 CPU_FLOATS = 6 * 2**20
 """A stack that outgrows the CPU's cache is slower than two smaller ones."""
 THREADED_FLOATS = 2**19
 """Below this, waking a second thread costs more than it saves."""
-WARM_UP_STEPS = 3
 
 
 def resolve(name: str) -> torch.device:
@@ -46,6 +46,16 @@ def threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
+def mapping(most: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` over up to so many threads, each on one of the cores that torch may use."""
+    if (count := min(most, torch.get_num_threads())) < 2:
+        yield map
+        return
+    with threads(1), threadpoolctl.threadpool_limits(1), ThreadPoolExecutor(count) as pool:
+        yield pool.map
+
+
+@contextmanager
 def tuned(device: torch.device, floats: int) -> Iterator[None]:
     """Set torch up for a stack of this size, and put it back afterwards."""
     if device.type != "cuda":
@@ -53,42 +63,18 @@ def tuned(device: torch.device, floats: int) -> Iterator[None]:
             yield
         return
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    precision, deterministic = torch.get_float32_matmul_precision(), torch.are_deterministic_algorithms_enabled()
-    torch.set_float32_matmul_precision("high")
-    torch.use_deterministic_algorithms(True, warn_only=True)
+    before = _set_cuda("high", deterministic=1, fill=False)
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(precision)
-        torch.use_deterministic_algorithms(deterministic)
+        _set_cuda(*before)
 
 
-def graphs_wanted(device: torch.device) -> bool:
-    return device.type == "cuda" and os.environ.get("SDHC_CUDA_GRAPHS") == "1"
-
-
-class Graphed:
-    """A step that runs eagerly a few times, on a side stream as capture requires, and is replayed from then on."""
-
-    def __init__(self, step: Callable[[Tensor, Plans], None]) -> None:
-        self.step, self.calls = step, 0
-        self.graph, self.side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-        self.inputs: list[Tensor] = []
-
-    def __call__(self, x: Tensor, plans: Plans) -> None:
-        self.calls += 1
-        if self.calls <= WARM_UP_STEPS:
-            self.side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(self.side):
-                self.step(x, plans)
-            torch.cuda.current_stream().wait_stream(self.side)
-            return
-        if self.inputs:
-            for fixed, fresh in zip(self.inputs, [x, *(part for plan in plans for part in plan)], strict=True):
-                fixed.copy_(fresh)
-        else:
-            x, plans = x.clone(), [[part.clone() for part in plan] for plan in plans]
-            self.inputs = [x, *(part for plan in plans for part in plan)]
-            with torch.cuda.graph(self.graph):
-                self.step(x, plans)
-        self.graph.replay()
+def _set_cuda(precision: str, deterministic: int, fill: bool) -> tuple[str, int, bool]:
+    """Gives the settings that it replaces. Filling new memory is a debugging aid, which costs a kernel a tensor."""
+    memory: Any = torch.utils.deterministic
+    before = torch.get_float32_matmul_precision(), torch.get_deterministic_debug_mode()
+    filled, memory.fill_uninitialized_memory = memory.fill_uninitialized_memory, fill
+    torch.set_float32_matmul_precision(precision)
+    torch.set_deterministic_debug_mode(deterministic)
+    return *before, filled

@@ -5,13 +5,12 @@ from collections.abc import Hashable, Iterator, Sequence
 import torch
 from torch import Tensor
 
-from sdhc.data.dataset import Rows
+from sdhc.data.dataset import Rows, floats_at_once
 from sdhc.methods.objective import Block
 from sdhc.randomness import stream
 from sdhc.training.job import Job
 from sdhc.training.stack import Plans, Stack
 
-BLOCK_FLOATS = 2**19
 MOST_BLOCK_STEPS = 60
 
 
@@ -31,7 +30,7 @@ class Reader:
     def advance(self, steps: int) -> None:
         each = -(-self.batch // self.views)
         self.drawn = self._draw(steps * each).view(steps, each).repeat(1, self.views)[:, : self.batch]
-        self.index = self.drawn.to(self.rows.labels.device)
+        self.index = self.drawn.to(self.rows.labels.device, non_blocking=True)
         self.x = self.rows.read(self.index.flatten(), self.noise).unflatten(0, self.index.shape)
         self.values = _lookup(self.rows.labels, self.index)
 
@@ -58,7 +57,7 @@ def feed(jobs: Sequence[Job], stack: Stack, device: torch.device) -> Iterator[tu
         for job, own in zip(jobs, readers, strict=True)
     ]
     # The size of a block must not depend on the stack, or a run's draws would.
-    size = min(max(BLOCK_FLOATS // (stack.recipe.batch * jobs[0].model.centre.numel()), 1), MOST_BLOCK_STEPS)
+    size = min(max(floats_at_once(device) // (stack.recipe.batch * jobs[0].model.centre.numel()), 1), MOST_BLOCK_STEPS)
     while True:
         for reader in shared.values():
             reader.advance(size)
@@ -68,7 +67,7 @@ def feed(jobs: Sequence[Job], stack: Stack, device: torch.device) -> Iterator[tu
             for k in range(len(job.model.encoders))
         ]
         modes = torch.stack([_lookup(job.modes, reader.drawn) for job, reader in zip(jobs, readers, strict=True)])
-        block = Block(torch.stack([reader.values for reader in readers]), modes.to(device))
+        block = Block(torch.stack([reader.values for reader in readers]), modes.to(device, non_blocking=True))
         plans = [[part.unbind() for part in plan] for plan in stack.plan(block)]
         for at, x in enumerate(_stacked(inputs)):
             yield x, [[part[at] for part in plan] for plan in plans]

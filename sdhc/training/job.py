@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
+import torch
 from torch import Tensor
 
 from sdhc.config import Recipe
@@ -37,13 +38,20 @@ class Job:
     """Its share of its stack's time."""
 
     @property
+    def built_in(self) -> bool:
+        """Whether its losses are our own, whose parameters are stacked and whose steps never wait for the device."""
+        losses = (term.options.get("constraint", term.objective) for term in self.stage.terms)
+        return all(loss.__module__.startswith("sdhc.") for loss in losses)
+
+    @property
     def kind(self) -> Hashable:
-        """Jobs of one kind can share a stack: they differ only in data, losses and the losses' weights."""
-        shared = tuple(value for name, value in self.recipe if name not in ("strength", "mode_weight"))
+        """Jobs of one kind can share a stack: they differ only in data, losses, the losses' weights and the rates."""
+        free = ("strength", "mode_weight", *(("rate", "critic_rate", "constraint_rate") if self.built_in else ()))
+        shared = tuple(value for name, value in self.recipe if name not in free)
         values = tuple(len(attribute.values) for attribute in self.attributes)
         phases = self.stage.refit, self.recipe.alternate and self.stage.constrained
         return shared, self.steps, self.model.centre.shape, values, phases
 
     @property
     def diverged(self) -> bool:
-        return not all(parameter.isfinite().all() for parameter in self.model.parameters())
+        return not torch.cat([parameter.detach().flatten() for parameter in self.model.parameters()]).isfinite().all()

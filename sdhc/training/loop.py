@@ -12,6 +12,7 @@ from sdhc.networks.stacked import stackable
 from sdhc.randomness import seeded
 from sdhc.training import devices
 from sdhc.training.feed import feed
+from sdhc.training.graphs import replayed
 from sdhc.training.job import Job
 from sdhc.training.stack import Stack
 
@@ -39,7 +40,7 @@ def _floats(job: Job) -> int:
 
 
 def _ordinary(job: Job) -> bool:
-    """Whether it runs code of a user's or a library's, which may draw from the global generator or wait for CUDA."""
+    """Whether it runs code of a user's or a library's, which cannot be stacked and may draw random numbers."""
     return not stackable(job.model.encoders[0]) or any(issubclass(t.objective, CustomPenalty) for t in job.stage.terms)
 
 
@@ -55,7 +56,7 @@ def _stacks(jobs: Sequence[Job], capacity: int) -> Iterator[list[Job]]:
 def _train_or_split(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
     initial = [job.model.weights() for job in jobs] if device.type == "cuda" else []
     try:
-        draws = seeded(jobs[0].seed, "dropout") if _ordinary(jobs[0]) else nullcontext()
+        draws = seeded(jobs[0].seed, "dropout", device) if _ordinary(jobs[0]) else nullcontext()
         with devices.tuned(device, sum(map(_floats, jobs))), torch.enable_grad(), draws:
             return _train_stack(jobs, device, report)
     except torch.OutOfMemoryError:
@@ -69,8 +70,7 @@ def _train_or_split(jobs: list[Job], device: torch.device, report: Callable[[], 
 
 def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
     stack, steps = Stack(jobs, device), jobs[0].steps
-    step = devices.Graphed(stack.step) if devices.graphs_wanted(device) and not _ordinary(jobs[0]) else stack.step
-    batches, done = feed(jobs, stack, device), 0
+    step, batches, done = replayed(stack.step, jobs, device), feed(jobs, stack, device), 0
     for until in sorted({-(-steps * at // REPORTS) for at in range(1, REPORTS + 1)}):
         started = time.perf_counter()
         stack.encoders.train(not stack.refit)

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from sdhc.config import Recipe
 from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit
 from sdhc.networks.stacked import Mixed, StackedHead, stack
-from sdhc.training.adam import Adam, parameters
+from sdhc.training.adam import Adam
 from sdhc.training.job import Job
 
 Plans = Sequence[Sequence[Tensor]]
+Part = tuple[nn.Module, Sequence[Recipe]]
+"""A stacked module, and the recipe of each model along its first axis."""
 WARM_UP = 0.2
 PAPER_BETAS = (0.9, 0.999)
 QUICK_BETAS = (0.8, 0.99)
@@ -45,28 +48,33 @@ class Stack:
         self.heads = StackedHead(heads)
         self.objectives = _objectives(jobs, device)
         self.totals = [torch.zeros(len(objective.units), device=device) for objective in self.objectives]
-        self.ones = [torch.ones_like(total) for total in self.totals]
-        strengths = [job.recipe.strength for job in jobs for _ in job.model.encoders]
+        recipes = [job.recipe for job in jobs for _ in job.model.encoders]
+        strengths = [recipe.strength for recipe in recipes]
         self.strengths, self.fading = torch.tensor(strengths, device=device)[:, None, None], False
         self.gains = {"penalty": self.strengths.clone(), "adversary": -self.strengths}
-        self.phases = self._phases()
+        self.phases = self._phases(recipes)
 
-    def _phases(self) -> list[Phase]:
+    def _phases(self, recipes: list[Recipe]) -> list[Phase]:
+        """From each encoder's recipe."""
         recipe, everything = self.recipe, range(len(self.objectives))
         critics = [at for at in everything if self.objectives[at].role == "adversary"]
         constraints = [at for at in everything if self.objectives[at].role != "supervised"]
-        trained = [self.heads, *(one for one in self.objectives if one.role != "adversary")]
+        encoders: list[Part] = [(self.encoders, recipes)]
+        if isinstance(mixed := self.encoders, Mixed):
+            groups = zip(mixed.stacks, mixed.groups, strict=True)
+            encoders = [(own, [recipes[at] for at in group.tolist()]) for own, group in groups]
+        losses = [(one, [unit.member.recipe for unit in one.units]) for one in self.objectives]
+        trained = [(self.heads, recipes), *(losses[at] for at in everything if at not in critics)]
         betas, critic_betas = (PAPER_BETAS, PAPER_BETAS) if recipe.alternate else (QUICK_BETAS, QUICK_CRITIC_BETAS)
-        moved = parameters(trained if self.refit else [self.encoders, *trained])
-        main = Adam(moved, recipe.rate, betas, recipe.weight_decay)
-        critic = Adam(parameters(self.objectives[at] for at in critics), recipe.critic_rate, critic_betas)
+        main = _adam(trained if self.refit else [*encoders, *trained], "rate", betas, recipe.weight_decay)
+        critic = _adam([losses[at] for at in critics], "critic_rate", critic_betas)
         if not (recipe.alternate and constraints):
             return [Phase(everything, [main, critic] if critic.parameters else [main], frozen=self.refit)]
         # Algorithm 1, lines 12-20.
         return [
             Phase([at for at in everything if at not in constraints], [main]),
             Phase(critics, [critic], recipe.critic_steps if critic.parameters else 0, frozen=True),
-            Phase(constraints, [Adam(self.encoders.parameters(), recipe.constraint_rate)], encodes=False),
+            Phase(constraints, [_adam(encoders, "constraint_rate")], encodes=False),
         ]
 
     def pace(self, share: float) -> None:
@@ -104,8 +112,7 @@ class Stack:
         if phase is self.phases[0] or not phase.encodes:
             torch._foreach_add_([self.totals[at] for at in phase.objectives], [loss.detach() for loss in losses])
         moved = [parameter for optimiser in phase.optimisers for parameter in optimiser.parameters]
-        ones = [self.ones[at] for at in phase.objectives]
-        gradients = torch.autograd.grad(losses, moved, ones, materialize_grads=True)
+        gradients = torch.autograd.grad(torch.cat(losses).sum(), moved, materialize_grads=True)
         for optimiser in phase.optimisers:
             count = len(optimiser.parameters)
             optimiser.step(gradients[:count])
@@ -116,6 +123,10 @@ class Stack:
             return Outputs(x, z, self.heads(z))
         # The same values, with each model's gradient scaled by its strength, and reversed for an adversary.
         return Outputs(x, torch.lerp(z.detach(), z, self.gains[role]) if z.requires_grad else z, z)
+
+
+def _adam(parts: Sequence[Part], rate: str, *settings: Any) -> Adam:
+    return Adam(((module, [getattr(recipe, rate) for recipe in recipes]) for module, recipes in parts), *settings)
 
 
 def _objectives(jobs: Sequence[Job], device: torch.device) -> list[Objective]:

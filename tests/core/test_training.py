@@ -45,6 +45,21 @@ def test_a_run_does_not_depend_on_what_shares_its_stack(schedule):
         alike(execute([config], "cpu", cache=False).runs[0], stacked, 2e-3)
 
 
+@pytest.mark.parametrize(("data", "schedule"), [("toy", "quick"), ("toy", "paper"), ("cmnist", "quick")])
+def test_runs_with_other_rates_share_a_stack_and_each_keeps_its_own(data, schedule, monkeypatch):
+    rates = [{"rate": r, "critic_rate": c, "constraint_rate": c / 2} for r, c in ((4e-3, 1e-3), (1e-3, 5e-3))]
+    settings = {"data": data, "methods": "base,sd-hc-t", "schedule": schedule}
+    chosen = [config for one in rates for config in configs(**settings, options={"steps": 5, **one})]
+    alone = [execute([config], "cpu", cache=False).runs[0] for config in chosen]
+    sizes, whole = [], loop._train_stack
+    monkeypatch.setattr(loop, "_train_stack", lambda jobs, *rest: (sizes.append(len(jobs)), whole(jobs, *rest)))
+    for one, stacked in zip(alone, execute(chosen, "cpu", cache=False).runs, strict=True):
+        apart = torch.cat([(weight - stacked.weights[name]).flatten() for name, weight in one.weights.items()])
+        assert apart.float().abs().mean() < 1e-4
+    assert min(sizes) > 1
+    assert (alone[0].weights["heads.0.weight"] - alone[2].weights["heads.0.weight"]).abs().mean() > 1e-3
+
+
 def test_a_diverged_run_fails_alone():
     good, bad = configs(methods="sd-hc-t"), configs(methods="sd-hc-t", options={**BRIEF, "mode_weight": 1e300})
     result = execute([*bad, *good], "cpu", cache=False)
@@ -107,7 +122,10 @@ def test_dfr_moves_only_bases_last_layer():
 
 def test_our_adam_is_torchs():
     ours, theirs = (nn.Parameter(torch.arange(6.0)) for _ in "ab")
-    fused, plain = Adam([ours], 0.1, (0.8, 0.99), 0.2), torch.optim.AdamW([theirs], 0.1, (0.8, 0.99), weight_decay=0.2)
+    fused, plain = (
+        Adam([(nn.ParameterList([ours]), [0.1])], (0.8, 0.99), 0.2),
+        torch.optim.AdamW([theirs], 0.1, (0.8, 0.99), weight_decay=0.2),
+    )
     for step in range(5):
         theirs.grad = torch.arange(6.0).sin() + step
         fused.step([theirs.grad])
