@@ -22,23 +22,27 @@ class Adam:
         self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [torch.zeros((), device=parameter.device) for parameter in self.parameters]
-        self.full_rate, self.betas, self.weight_decay = max(distinct, default=0.0), betas, weight_decay
+        # The fused kernel has one rate. Where they differ, it works out each move at rate 1, for the model to scale.
+        uneven = rated if len(distinct) > 1 else []
+        self.rates = [parameter.new_tensor(rates)[:, None] for parameter, rates in uneven]
+        self.moves = [torch.empty_like(parameter) for parameter, _ in uneven]
+        self.full_rate, self.betas, self.weight_decay = (
+            distinct.pop() if len(distinct) == 1 else 1.0,
+            betas,
+            weight_decay,
+        )
         # A tensor, so that a captured CUDA graph sees it change.
         self.rate = torch.tensor(self.full_rate, device=self.parameters[0].device if self.parameters else None)
-        # The fused kernel has one rate. Where they differ it moves a copy, and each model goes its share of the way.
-        uneven = rated if len(distinct) > 1 else []
-        self.shares = [parameter.new_tensor(rates)[:, None] / self.full_rate for parameter, rates in uneven]
-        self.copies = [torch.empty_like(parameter) for parameter, _ in uneven]
 
     def slow_to(self, share: float) -> None:
         self.rate.fill_(self.full_rate * share)
 
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor]) -> None:
-        if self.copies:
-            torch._foreach_copy_(self.copies, self.parameters)
+        for parameter, move in zip(self.parameters, self.moves, strict=False):
+            torch.mul(parameter, self.rate * -self.weight_decay, out=move)
         adam(
-            self.copies or self.parameters,
+            self.moves or self.parameters,
             [gradient.contiguous() for gradient in gradients],
             self.means,
             self.squares,
@@ -51,9 +55,9 @@ class Adam:
             beta1=self.betas[0],
             beta2=self.betas[1],
             lr=self.rate,
-            weight_decay=self.weight_decay,
+            weight_decay=0.0 if self.moves else self.weight_decay,
             eps=1e-8,
             maximize=False,
         )
-        for parameter, moved, shares in zip(self.parameters, self.copies, self.shares, strict=False):
-            parameter.view(len(shares), -1).lerp_(moved.view(len(shares), -1), shares)
+        for parameter, move, rates in zip(self.parameters, self.moves, self.rates, strict=False):
+            parameter.view(len(rates), -1).addcmul_(move.view(len(rates), -1), rates)

@@ -120,17 +120,20 @@ def test_dfr_moves_only_bases_last_layer():
     assert moved == {"heads.0.weight", "heads.0.bias"}
 
 
-def test_our_adam_is_torchs():
-    ours, theirs = (nn.Parameter(torch.arange(6.0)) for _ in "ab")
-    fused, plain = (
-        Adam([(nn.ParameterList([ours]), [0.1])], (0.8, 0.99), 0.2),
-        torch.optim.AdamW([theirs], 0.1, (0.8, 0.99), weight_decay=0.2),
-    )
+@pytest.mark.parametrize("rates", [(0.1, 0.1), (0.1, 1e-4), (1e30, 0.1)])
+def test_our_adam_is_torchs(rates):
+    ours = nn.Parameter(torch.arange(6.0).view(2, 3))
+    theirs = [nn.Parameter(row.clone()) for row in ours.detach()]
+    fused = Adam([(nn.ParameterList([ours]), rates)], (0.8, 0.99), 0.2)
+    groups = [{"params": [row], "lr": rate} for row, rate in zip(theirs, rates, strict=True)]
+    plain = torch.optim.AdamW(groups, betas=(0.8, 0.99), weight_decay=0.2)
     for step in range(5):
-        theirs.grad = torch.arange(6.0).sin() + step
-        fused.step([theirs.grad])
+        gradient = torch.arange(6.0).view(2, 3).sin() + step
+        theirs[0].grad, theirs[1].grad = gradient
+        fused.step([gradient])
         plain.step()
-    torch.testing.assert_close(ours, theirs)
+    sane = torch.tensor(rates) < 1
+    torch.testing.assert_close(ours[sane], torch.stack(theirs)[sane])
 
 
 def test_a_stack_that_runs_out_of_memory_is_split(monkeypatch):
