@@ -1,3 +1,4 @@
+import contextlib
 import time
 
 import psutil
@@ -78,14 +79,18 @@ def test_cancelling_stops_running_work_and_keeps_its_worker(queue, release, tmp_
     assert queue.pids == pids
 
 
-def test_slow_work_leaves_a_worker_for_quick_work(queue, tmp_path):
-    slow = queue.submit("one", "a", [call(queue_jobs.gated, tmp_path / "gate", at, pace=Pace.SLOW) for at in (1, 2)])
-    until(lambda: slow[0].state == "running")
-    ended(*queue.submit("two", "a", [call(queue_jobs.logged, tmp_path / "log", "x")]))
-    assert [job.state for job in slow] == ["running", "waiting"]
-    (tmp_path / "gate").touch()
-    ended(*slow)
-    assert [job.result for job in slow] == [1, 2]
+def test_slow_work_gets_every_core_and_still_leaves_a_worker_for_quick_work(tmp_path):
+    with contextlib.closing(Queue(workers=2)) as queue:
+        works = [call(queue_jobs.gated, tmp_path / "gate", at, pace=Pace.SLOW) for at in (1, 2, 3)]
+        queue.submit("one", "a", works[:1])
+        assert queue.size == 2
+        slow = queue.submit("one", "a", works)
+        until(lambda: slow[1].state == "running")
+        ended(*queue.submit("two", "a", [call(queue_jobs.logged, tmp_path / "log", "x")]))
+        assert [job.state for job in slow] == ["running", "running", "waiting"]
+        (tmp_path / "gate").touch()
+        ended(*slow)
+        assert ([job.result for job in slow], queue.size) == ([1, 2, 3], 3)
 
 
 def test_a_full_queue_first_drops_the_work_of_those_who_left_and_then_refuses(queue, release, tmp_path, monkeypatch):

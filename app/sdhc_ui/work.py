@@ -159,7 +159,7 @@ def follow(slot: str, jobs: list[Job], live: Callable[[], None] | None = None, e
     `live` draws at every tick in place of the progress bar, and once if nothing is under way.
     """
     # A class of thirty cannot all have ten frames a second.
-    crowded = queue().crowd > queue().size
+    crowded = queue().crowd > queue().cores
     every = 2.0 if crowded else 0.1 if live and all(job.work.pace == Pace.QUICK for job in jobs) else 0.3
 
     def tick() -> None:

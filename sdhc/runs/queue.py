@@ -52,7 +52,7 @@ class Job:
 
 class Queue:
     def __init__(self, workers: int | None = None) -> None:
-        self.size = workers or min(max(loky.cpu_count(), 2), 4)
+        self.cores, self.size = workers or min(max(loky.cpu_count(), 2), 4), 0
         self._changed = threading.Condition()
         self._active: dict[str, Job] = {}
         self._results: OrderedDict[str, Job] = OrderedDict()
@@ -61,8 +61,8 @@ class Queue:
         self._processes: dict[int, Any] = {}
         self._ready: set[int] = set()
         self._idle, self._closed = 0, False
-        for number in range(self.size):
-            threading.Thread(target=self._keep_worker, args=(number,), daemon=True).start()
+        for _ in range(self.cores):
+            self._add_worker()
         atexit.register(self.close)
 
     def submit(self, owner: str, slot: str, works: Sequence[Work], seconds: float = math.inf) -> list[Job]:
@@ -80,6 +80,9 @@ class Queue:
                 self._hold(owner, slot, [])
                 raise InputError("The queue has no room for this. Ask for less at once, or try again in a minute.")
             self._active |= {job.work.key: job for job in new}
+            # Slow work leaves one worker free. So that it can still have every core, one more is started for it.
+            if self.size == self.cores <= sum(job.work.pace == Pace.SLOW for job in self._active.values()):
+                self._add_worker()
             self._changed.notify_all()
             return jobs
 
@@ -177,6 +180,10 @@ class Queue:
                 if job.owner in present:
                     self._served[job.owner] = time.monotonic()
             return stack
+
+    def _add_worker(self) -> None:
+        threading.Thread(target=self._keep_worker, args=(self.size,), daemon=True).start()
+        self.size += 1
 
     def _keep_worker(self, number: int) -> None:
         """Start a worker, feed it, and start another when it dies."""
