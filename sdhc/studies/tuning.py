@@ -1,5 +1,6 @@
 """`tune`: a TPE search for each method's hyperparameters, on validation data only, with one budget for all."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -36,6 +37,8 @@ SPACES: dict[Schedule, dict[str, Between | list[Any]]] = {
 CRITERIA = {"balanced": "validation_shared", "plain": "validation"}
 ROUND = 4
 """Trials of one method that are proposed, and trained, together."""
+FIRST_ROUND = 12
+"""TPE draws at random until it has ten results, so these need not wait for each other."""
 
 
 class Search(Frozen):
@@ -123,7 +126,7 @@ def tune(data: str = "toy", *, on_progress: OnProgress | None = None, **settings
 
 
 def _rounds(trials: int) -> Iterator[range]:
-    return (range(start, min(start + ROUND, trials)) for start in range(0, trials, ROUND))
+    return itertools.starmap(range, itertools.pairwise([0, *range(FIRST_ROUND, trials, ROUND), trials]))
 
 
 def _distributions(optuna: Any, free: dict[str, Between | list[Any]]) -> dict[str, Any]:
