@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from sdhc.errors import InputError
+from sdhc.errors import InputError, memory_explained
 from sdhc.paths import ASSETS
 from sdhc.registry import load_plugins
 from sdhc_ui import links, text
@@ -34,7 +34,7 @@ try:
     from sdhc_ui import guard, work
 
     work.queue()
-    with guard.table_limits():
+    with guard.table_limits(), memory_explained():
         chosen.run()
 except InputError as error:
     st.error(text.plain(error))

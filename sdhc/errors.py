@@ -1,11 +1,25 @@
 """The one exception that is meant for users' eyes."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
 class InputError(ValueError):
     """Something the user can mend. The message names the cause and the fix, and is shown without a traceback."""
+
+
+@contextmanager
+def memory_explained() -> Iterator[None]:
+    """Make running out of memory an `InputError`. torch reports it as a RuntimeError, in other words on each device."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        words = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+        if isinstance(error, MemoryError) or any(one in str(error) for one in words):
+            raise InputError("The machine, or its GPU, ran out of memory. Ask for less at once.") from error
+        raise
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

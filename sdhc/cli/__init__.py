@@ -5,7 +5,7 @@ import sys
 import typer
 
 from sdhc.cli import app, audit, compare, listing, predict, reproduce, sweep, tune
-from sdhc.errors import InputError
+from sdhc.errors import InputError, memory_explained
 
 cli = typer.Typer(
     help="See, teach and remove hidden correlations.",
@@ -25,7 +25,8 @@ cli.command("list")(listing.listing)
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        cli(arguments, prog_name="sdhc")
+        with memory_explained():
+            cli(arguments, prog_name="sdhc")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from rich import box
 from rich.table import Table
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import console, printable, progress_bar
+from sdhc.paths import write_atomically
 
 if TYPE_CHECKING:
     from sdhc.studies.audit import Audit
@@ -18,6 +19,7 @@ MOST_MODES = 30
 
 
 def audit(
+    context: Context,
     file: Annotated[Path, Argument(help="CSV, TSV, Excel, Parquet or NPZ; or a folder or zip of labelled images.")],
     target: Annotated[str, Option(help="The column of classes to predict.")],
     nuisance: Annotated[str, Option(help="The column that predictions should not depend on.")],
@@ -36,24 +38,15 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Look for a hidden correlation in your own table or images, and train a model that does not lean on it."""
-    from sdhc.paths import write_atomically
+    options.load_library()
     from sdhc.reports.audit import FILES
     from sdhc.runs.fitting import Progress
     from sdhc.studies import audit as study
 
     paths = {} if out is None else {name: options.unused(out / name, force) for name in FILES}
     with progress_bar() as show:
-        result = study.audit(
-            file,
-            target,
-            nuisance,
-            **options.given(ignore=ignore, keep=keep, recording=recording, window=window, bins=bins, method=method),
-            sheet=sheet,
-            decimal=decimal,
-            seed=seed,
-            device=device,
-            report=lambda share, activity: show(Progress(share, activity)),
-        )
+        chosen = options.given(context, "file", "out", "force", "as_json")
+        result = study.audit(file, report=lambda share, activity: show(Progress(share, activity)), **chosen)
     for name, path in paths.items():
         write_atomically(path, FILES[name](result))
     if as_json:

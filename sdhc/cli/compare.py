@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from rich import box
 from rich.table import Table
-from typer import Option
+from typer import Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import console, progress_bar
@@ -21,6 +21,7 @@ HEADINGS = {"test1": "Test 1 (same)", "test2": "Test 2 (none)", "test3": "Test 3
 
 
 def compare(
+    context: Context,
     data: options.Data = "toy",
     sigma: options.Sigma = None,
     cor_h: options.CorH = None,
@@ -41,15 +42,12 @@ def compare(
     plugins: options.Plugins = None,
 ) -> None:
     """Train some methods on one data setting, and score them as the correlation shifts."""
-    from sdhc.registry import load_plugins
+    options.load_library(plugins)
     from sdhc.runs.comparing import execute
     from sdhc.runs.request import Request
     from sdhc.runs.store import Store
 
-    load_plugins(*plugins or ())
-    chosen = options.given(sigma=sigma, cor_h=cor_h, table=table, source=source, folds=folds, schedule=schedule)
-    chosen |= options.given(methods=methods, seeds=seeds, modes=modes, mode_labels=mode_labels, discovery=discovery)
-    configs = Request(data=data, options=options.pairs(settings), **chosen).configs()
+    configs = Request(**options.given(context, "device", "no_cache", "as_json", "save")).configs()
     with progress_bar() as report:
         result = execute(configs, device, not no_cache, report, weights=save is not None)
     if as_json:

@@ -9,9 +9,9 @@ from sdhc.cli.display import console
 
 def listing(plugins: options.Plugins = None) -> None:
     """Name the data sets, methods, discoveries and encoders."""
-    from sdhc import DATASETS, DISCOVERIES, ENCODERS, METHODS, load_plugins
+    options.load_library(plugins)
+    from sdhc import DATASETS, DISCOVERIES, ENCODERS, METHODS
 
-    load_plugins(*plugins or ())
     for flag, rows in {
         "--data": {name: row.summary or row.label for name, row in DATASETS.items()},
         "--methods": {name: row.summary or row.label for name, row in METHODS.items()},

@@ -1,11 +1,13 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, and what turns them into the library's arguments."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from sdhc.errors import InputError
+from sdhc.registry import load_plugins
 
 Data = Annotated[str, Option(help="A data set; `sdhc list` names them.")]
 Sigma = Annotated[float | None, Option(help="Noise level (σ).")]
@@ -49,6 +51,28 @@ def unused(path: Path, force: bool) -> Path:
     return path
 
 
-def given(**flags: object) -> dict[str, Any]:
-    """The flags that were set, so that each default is written only in the library."""
-    return {name: value for name, value in flags.items() if value is not None}
+def given(context: Context, *own: str) -> dict[str, Any]:
+    """The flags that were set, by the library's names, so that each default is written only there.
+
+    Args:
+        context: The command's.
+        own: Flags to leave out, since the command deals with them itself.
+    """
+    flags = {name: value for name, value in context.params.items() if value not in (None, (), []) and name not in own}
+    flags.pop("plugins", None)
+    if "settings" in flags:
+        flags["options"] = pairs(flags.pop("settings"))
+    if "no_cache" in flags:
+        flags["cache"] = not flags.pop("no_cache")
+    return flags
+
+
+def load_library(plugins: list[Path] | None = None) -> None:
+    """Import torch and the plug-ins. Left alone, the collector walks their objects again and again, and at exit."""
+    gc.disable()
+    try:
+        import sdhc.runs.comparing  # noqa: F401
+    finally:
+        gc.freeze()
+        gc.enable()
+    load_plugins(*plugins or ())

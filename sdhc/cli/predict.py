@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import printable
+from sdhc.paths import write_atomically
 
 
 def predict(
@@ -20,7 +21,7 @@ def predict(
     decimal: options.Decimal = None,
 ) -> None:
     """Add a prediction and its probability to each row of a table, or each image."""
-    from sdhc.paths import write_atomically
+    options.load_library()
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import audit as study
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import progress_bar
@@ -12,6 +12,7 @@ from sdhc.errors import InputError
 
 
 def reproduce(
+    context: Context,
     names: Annotated[list[str] | None, Argument(help="Such as table-1, figure-5 or ours. Default: all.")] = None,
     data: Annotated[str | None, Option(help="Only these data sets, such as toy,cmnist. Default: all at hand.")] = None,
     sources: Annotated[
@@ -29,26 +30,27 @@ def reproduce(
     no_cache: options.NoCache = False,
 ) -> None:
     """Run the paper's tables and figures, and say which of its claims hold. After a kill, the same command goes on."""
+    options.load_library()
     from sdhc.reports import reproduction
     from sdhc.studies.paper import reproducing
 
     folders = dict(source.partition("=")[::2] for source in sources or ())
     if not all(folders.values()):
         raise InputError("Name the data set with each source, as in --source cmnist=FOLDER.")
-    chosen = options.given(sources=folders or None, seeds=seeds, schedule=schedule)
-    if shipped and chosen:
-        raise InputError(f"The shipped results have their own {min(chosen)}. Leave that out, or leave out --shipped.")
+    chosen = options.given(context, "out", "shipped", "ship")
+    if shipped and (fixed := chosen.keys() & {"sources", "seeds", "schedule"}):
+        raise InputError(f"The shipped results have their own {min(fixed)}. Leave that out, or leave out --shipped.")
     if shipped:
         result = reproducing.shipped(names, data)
     else:
-        chosen |= {"workers": workers, "scheduler": scheduler, "device": device, "cache": not no_cache}
         with progress_bar() as report:
-            result = reproducing.reproduce(names, data=data, on_progress=report, **chosen)
+            result = reproducing.reproduce(on_progress=report, **chosen | {"sources": folders})
     if not result.outcomes:
         raise InputError(f"No results ship for {reproduction.lacking(result)}. Leave out --shipped to train them.")
     path = reproduction.write(result, out)
     for outcome in result.outcomes if ship else ():
-        outcome.save()
+        if not outcome.ship():
+            print(f"Kept the shipped {outcome.entry.slug}, which had a source and so more data.", file=sys.stderr)
     print(result, reproduction.counted(result), sep="\n", file=sys.stderr)
     if result.missing and not shipped:
         print(f"Not measured: {reproduction.lacking(result)}. Give a --source for each.", file=sys.stderr)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import progress_bar
@@ -14,6 +14,7 @@ from sdhc.paths import write_atomically
 
 
 def sweep(
+    context: Context,
     vary: Annotated[
         list[str] | None, Option(metavar="NAME=A,B", help="A setting and its values, such as sigma=0.1,0.3. Repeat it.")
     ] = None,
@@ -40,22 +41,15 @@ def sweep(
     plugins: options.Plugins = None,
 ) -> None:
     """Train over a grid of settings, and write one row a run. After a kill, the same command goes on."""
-    from sdhc.registry import load_plugins
+    options.load_library(plugins)
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import sweeping
 
-    load_plugins(*plugins or ())
     grid = {name: [value.strip() for value in values.split(",")] for name, values in options.pairs(vary).items()}
     if len(grid) < len(vary or ()):
         raise InputError("A setting is varied twice. Give all its values at once, as in --vary sigma=0.1,0.3.")
-    chosen = options.given(data=data, sigma=sigma, cor_h=cor_h, source=source, folds=folds, schedule=schedule)
-    chosen |= options.given(methods=methods, seeds=seeds, modes=modes, mode_labels=mode_labels, discovery=discovery)
-    chosen |= options.given(table=table)
-    chosen |= {"workers": workers, "scheduler": scheduler, "stack": stack, "device": device, "cache": not no_cache}
     with progress_bar() as report:
-        frame = sweeping.sweep(
-            grid, disentanglement=disentanglement, on_progress=report, options=options.pairs(settings), **chosen
-        )
+        frame = sweeping.sweep(grid, on_progress=report, **options.given(context, "vary", "out"))
     content = to_csv(frame)
     out = out or Path(f"sweep-{hashlib.sha256(content).hexdigest()[:8]}.csv")
     write_atomically(out, content)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import progress_bar
@@ -11,6 +11,7 @@ from sdhc.paths import write_atomically
 
 
 def tune(
+    context: Context,
     data: options.Data = "toy",
     sigma: options.Sigma = None,
     cor_h: options.CorH = None,
@@ -33,17 +34,12 @@ def tune(
     plugins: options.Plugins = None,
 ) -> None:
     """Search each method's hyperparameters on validation data, and print the command that runs its best."""
-    from sdhc.registry import load_plugins
+    options.load_library(plugins)
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import tuning
 
-    load_plugins(*plugins or ())
-    chosen = options.given(sigma=sigma, cor_h=cor_h, source=source, folds=folds, schedule=schedule)
-    chosen |= options.given(methods=methods, seeds=seeds, modes=modes, discovery=discovery)
-    chosen |= options.given(trials=trials, criterion=criterion, search_seed=search_seed)
-    chosen |= {"workers": workers, "scheduler": scheduler, "device": device, "cache": not no_cache}
     with progress_bar() as report:
-        result = tuning.tune(data, on_progress=report, options=options.pairs(settings), **chosen)
+        result = tuning.tune(on_progress=report, **options.given(context, "out"))
     for method, best in result.best.items():
         scores = 100 * result.trials.loc[result.trials["method"] == method, "validation"]
         print(f"# {method}: validation {scores.iloc[0]:.1f} by default, {scores.max():.1f} at best\n{best.command()}")

@@ -19,7 +19,7 @@ import threadpoolctl
 import torch
 
 from sdhc.config import RunConfig
-from sdhc.errors import InputError
+from sdhc.errors import InputError, memory_explained
 from sdhc.registry import load_plugins
 from sdhc.runs.comparing import compare, execute
 from sdhc.runs.fitting import Progress
@@ -149,13 +149,12 @@ def _outcome(stack: Sequence[Work], pipe: Connection) -> tuple[str, Any]:
             send(pipe, ("progress", (share, activity, previews or {})))
 
     try:
-        return "done", [pickle.dumps(result) for result in stack[0].run(stack, report)]
+        with memory_explained():
+            return "done", [pickle.dumps(result) for result in stack[0].run(stack, report)]
     except _Stopped:
         return "stopped", None
     except InputError as error:
         return "failed", str(error)
-    except MemoryError:
-        return "failed", "The machine ran out of memory. Ask for less at once."
     except Exception as error:
         traceback.print_exc()
         return "failed", f"The work failed with {type(error).__name__}. The server's terminal says where."

@@ -80,8 +80,12 @@ def test_the_list_names_every_method(capsys):
     assert set(sdhc.METHODS) <= set(run(capsys, "list")[1].split())
 
 
-def test_help_does_not_import_torch():
-    finished = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "sdhc", "--help"], capture_output=True, text=True, cwd=BUNDLE
-    )
-    assert "compare" in finished.stdout and "typer" in finished.stderr and "torch" not in finished.stderr
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [("--help", {"torch"}), ("compare", {"sklearn", "scipy.stats"}), ("compare --no-cache --set steps=2", {"sympy"})],
+)
+def test_a_command_imports_nothing_slow_that_it_does_not_use(command, unneeded):
+    words = [sys.executable, "-X", "importtime", "-m", "sdhc", *command.split()]
+    finished = subprocess.run(words, capture_output=True, text=True, cwd=BUNDLE, check=True)
+    imported = set(finished.stderr.split())
+    assert "typer" in imported and not unneeded & imported

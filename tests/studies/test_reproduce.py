@@ -70,11 +70,18 @@ def test_offline_digits_name_their_source_and_survive_saving(home, short, monkey
     monkeypatch.setattr(reproducing, "ENTRIES", [entry := replace(entry, arms=entry.arms[:1])])
     (outcome,) = sdhc.reproduce(seeds=[0], workers=1).outcomes
     assert "the offline sample" in outcome.caption
-    outcome.save(tmp_path)
+    assert outcome.ship(tmp_path)
     again = Outcome.load(entry, tmp_path)
     pd.testing.assert_frame_equal(again.summary, outcome.summary)
     assert {trace.name for trace in figure(again).data} == {"4", "2", "red", "blue", "cluster 1", "cluster 2"}
     assert Outcome.load(replace(entry, scores=("test1",)), tmp_path) is None
+
+
+def test_shipping_the_offline_sample_keeps_a_whole_sets_results(tmp_path):
+    (whole,) = reproducing.shipped("table-1", "cmnist").outcomes
+    sample = replace(whole, setting="the offline sample")
+    assert [one.ship(tmp_path) for one in (sample, whole, sample, whole)] == [True, True, False, True]
+    assert not sample.ship(tmp_path) and Outcome.load(whole.entry, tmp_path).setting == whole.setting
 
 
 @pytest.mark.parametrize(

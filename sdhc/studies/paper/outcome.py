@@ -61,9 +61,13 @@ class Outcome:
         return f"{self.schedule.capitalize()} schedule; {self.setting}; {over}.{lost}"
 
     @property
+    def from_files(self) -> bool:
+        return self.setting.startswith(FROM_FILES)
+
+    @property
     def command(self) -> str:
         entry = self.entry
-        source = f" --source {entry.data}=FOLDER" if self.setting.startswith(FROM_FILES) else ""
+        source = f" --source {entry.data}=FOLDER" if self.from_files else ""
         return f"sdhc reproduce {entry.name} --data {entry.data} --schedule {self.schedule}{source}"
 
     @cached_property
@@ -104,11 +108,15 @@ class Outcome:
                 rows.append({**named, "score": score, **measured, "paper_mean": mean, "paper_std": std})
         return pd.DataFrame(rows)
 
-    def save(self, folder: Path = SHIPPED) -> None:
+    def ship(self, folder: Path = SHIPPED) -> bool:
+        """Replace the saved results, unless they are from a whole set and these from its offline sample."""
+        if not self.from_files and (saved := self.load(self.entry, folder)) and saved.from_files:
+            return False
         runs = json.loads(self.runs.to_json(orient="split", index=False))
         head = {"schedule": self.schedule, "setting": self.setting, "recipes": self.recipes, "columns": runs["columns"]}
         body = json.dumps({**head, "runs": runs["data"], "pictures": self.pictures}, ensure_ascii=False)
         write_atomically(folder / f"{self.entry.slug}.json", f"{body}\n".encode())
+        return True
 
     @classmethod
     def load(cls, entry: Entry, folder: Path = SHIPPED) -> "Outcome | None":
