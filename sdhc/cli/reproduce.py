@@ -43,8 +43,9 @@ def reproduce(
     if shipped:
         result = reproducing.shipped(names, data)
     else:
+        chosen["sources"] = folders
         with progress_bar() as report:
-            result = reproducing.reproduce(on_progress=report, **chosen | {"sources": folders})
+            result = reproducing.reproduce(on_progress=report, **chosen)
     if not result.outcomes:
         raise InputError(f"No results ship for {reproduction.lacking(result)}. Leave out --shipped to train them.")
     path = reproduction.write(result, out)

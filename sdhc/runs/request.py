@@ -1,6 +1,8 @@
 """What a user asks for, and the runs that it means. The CLI's flags, the app's URL and `compare` all build one."""
 
 import shlex
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,7 @@ from sdhc.registry import Registry, load_plugins
 
 DEFAULT_METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-t", "sd-hc-plus")
 MAX_RUNS = 10_000
+TOO_MANY = f"A comparison holds at most {MAX_RUNS:,} runs. Ask for fewer, or use a sweep."
 
 
 class Request(Frozen):
@@ -48,6 +51,8 @@ class Request(Frozen):
     def _listed(cls, value: Any) -> Any:
         if isinstance(value, str):
             return [item.strip().lower() for item in value.split(",") if item.strip()]
+        if isinstance(value, Iterable) and len(value := list(islice(value, MAX_RUNS + 1))) > MAX_RUNS:
+            raise InputError(TOO_MANY)
         return [value] if isinstance(value, int) else value
 
     @field_validator("methods", "seeds", "folds")
@@ -82,7 +87,7 @@ class Request(Frozen):
             known = f"folds 0 to {spec.folds - 1}" if spec.folds else "no folds"
             raise InputError(f"{spec.label} has {known}, so the folds cannot be {self.folds}.")
         if len(folds) * len(self.seeds) * len(self.chosen_methods) > MAX_RUNS:
-            raise InputError(f"A comparison holds at most {MAX_RUNS:,} runs. Ask for fewer, or use a sweep.")
+            raise InputError(TOO_MANY)
         if self.mode_labels and not _has_true_modes(spec):
             raise InputError(f"{spec.label} has no true modes to take labels from. Leave mode_labels at 0.")
         return [

@@ -182,3 +182,41 @@ def test_every_slider_works_at_its_end(visit, key, ends):
     expect(page.get_by_text("merely follow")).to_be_visible()
     assert link(page) == {"methods": "sd-hc", "view": "modes", **ends}
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_intervention_sliders_work_at_both_ends(visit):
+    page = visit("?methods=base&view=intervene")
+    for name, key, value in (
+        ("x1", "Home", "-4.0"),
+        ("x2", "Home", "-4.0"),
+        ("x1", "End", "9.0"),
+        ("x2", "End", "5.0"),
+    ):
+        page.locator(f".st-key-link_{name}").get_by_role("slider").press(key)
+        expect(page).to_have_url(re.compile(f"{name}={value}"))
+        settle(page)
+    expect(board(page, "intervention")).to_have_attribute("data-identity", "9.0 5.0")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "shown", "ends"),
+    [
+        ("?methods=base&seed=7", "seed", "Panels draw seed {}", ("1000000", "0")),
+        ("?data=cmnist&view=intervene&item=7", "item", None, ("5999", "0")),
+    ],
+)
+def test_a_number_box_works_at_both_ends(visit, path, name, shown, ends):
+    page = visit(path)
+    page.get_by_text("Advanced").click()
+    box = page.locator(f".st-key-link_{name} input")
+    assert (box.get_attribute("max"), box.get_attribute("min")) == ends
+    for end in ends:
+        box.fill(end)
+        box.press("Enter")
+        if shown:
+            expect(page.get_by_text(shown.format(end))).to_be_visible()
+        else:
+            expect(board(page, "intervention")).to_have_attribute("data-identity", f"{end} 0")
+        finished(page)
+    expect(page.get_by_role("alert")).to_have_count(0)

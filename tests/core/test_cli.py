@@ -69,6 +69,7 @@ def test_a_requests_command_and_python_give_its_runs(capsys):
         ("--set encoder=activity-cnn", "cannot read"),
         ("--plugin nowhere.py", "not a Python file"),
         ("--methods sd-hc-t --set mode_weight=1e300 --set steps=3", "diverged"),
+        ("--methods base --set rate=1e300 --set steps=6", "diverged"),
     ],
 )
 def test_bad_input_exits_with_status_2_and_one_line_that_names_the_cause(capsys, flags, cause):

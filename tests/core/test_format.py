@@ -30,10 +30,11 @@ def test_a_stored_run_opens_and_predicts_as_it_did(kind):
             run.model  # noqa: B018
 
 
-def test_an_exported_model_still_reads_its_table():
-    rows = sdhc.predict(FOLDER / "table.safetensors", FOLDER / "table.csv")
-    assert rows["prediction"].tolist() == EXPECTED["table"]["prediction"]
-    assert rows["probability"].tolist() == pytest.approx(EXPECTED["table"]["probability"], abs=1e-3)
+@pytest.mark.parametrize(("kind", "table"), [("table", "table"), ("classifier", "table"), ("windows", "windows")])
+def test_an_exported_model_still_reads_its_table(kind, table):
+    rows = sdhc.predict(FOLDER / f"{kind}.safetensors", FOLDER / f"{table}.csv")
+    assert rows["prediction"].tolist() == EXPECTED[kind]["prediction"]
+    assert rows["probability"].tolist() == pytest.approx(EXPECTED[kind]["probability"], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ENCODERS)

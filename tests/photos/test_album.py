@@ -99,3 +99,8 @@ def test_an_audit_of_images_shows_its_modes_and_its_model_predicts_for_unlabelle
     assert alone["probability"].item() == pytest.approx(rows.loc["kelpie/3.png", "probability"], abs=1e-2)
     with pytest.raises(InputError, match="trained on images"):
         sdhc.predict(audit.model, ASSETS / "examples" / "pumps.csv")
+
+
+def test_an_image_model_stored_in_format_1_still_reads_images(birds):
+    rows = sdhc.predict(Path(__file__).parents[1] / "fixtures" / "format-1" / "images.safetensors", birds)
+    assert len(rows) == 64 and set(rows["prediction"]) <= {"pet", "working"}

@@ -117,3 +117,13 @@ def test_a_model_that_cannot_be_had_is_named(model_folder, tmp_path, monkeypatch
     monkeypatch.setenv("SDHC_MODELS", str(tmp_path))
     with pytest.raises(InputError, match=RESNET):
         load_pretrained(RESNET)
+
+
+@pytest.mark.parametrize("left", [0, 200])
+def test_cut_off_features_are_computed_again(tiny_models, dogs, tmp_path, left):
+    def features():
+        return frozen_features(["a", "b"], lambda row: read_picture(dogs[row]), folder=tmp_path / "features")
+
+    whole, (file,) = features(), (tmp_path / "features").iterdir()
+    file.write_bytes(file.read_bytes()[:left])
+    np.testing.assert_array_equal(features(), whole)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save
 
+from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pictures import SIDE
 from sdhc.data.photos.pretrained import (
     RESNET,
@@ -18,7 +18,7 @@ from sdhc.data.photos.pretrained import (
     load_pretrained,
     normalise,
 )
-from sdhc.paths import cache_folder, write_atomically
+from sdhc.paths import cache_folder
 
 _BATCH = 32
 
@@ -37,12 +37,14 @@ def frozen_features(
     folder = folder or cache_folder() / "features"
     names = [" ".join([RESNET, str(SIDE), *keys[start : start + _BATCH]]) for start in range(0, len(keys), _BATCH)]
     files = [folder / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors" for name in names]
-    todo = [row for row in range(len(keys)) if not files[row // _BATCH].exists()]
+    parts = [recall(file, "features") for file in files]
+    todo = [row for row in range(len(keys)) if parts[row // _BATCH] is None]
     resnet = load_pretrained(RESNET).to(fastest_device()) if todo else None
     for rows in batches(todo, _BATCH, len(keys), "Computing features", report):
         assert resnet is not None
         pixels = normalise(channels_first([picture(row) for row in rows]))
         with torch.inference_mode():
             pooled = resnet(pixels.to(resnet.device, memory_format=torch.channels_last)).pooler_output
-        write_atomically(files[rows[0] // _BATCH], save({"features": pooled.flatten(1).contiguous().cpu().numpy()}))
-    return np.concatenate([load_file(file)["features"] for file in files])
+        at = rows[0] // _BATCH
+        parts[at] = keep(files[at], "features", pooled.flatten(1).cpu().numpy())
+    return np.concatenate([part for part in parts if part is not None])

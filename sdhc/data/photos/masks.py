@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from safetensors.torch import load_file, save
+import torch
 
 from sdhc.data.archives import Member, members
 from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
+from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pictures import digest, encode, images_among, read_picture
 from sdhc.data.photos.pretrained import DINO, SAM, Report, batches, fastest_device, load_pretrained
 from sdhc.errors import InputError
@@ -42,10 +43,10 @@ def cut_masks(dogs: Sequence[Member], maker: str, report: Report | None = None) 
 
 def _cutter(maker: str, sample: list[Member], probe_file: Path) -> Callable[[np.ndarray], np.ndarray]:
     dino = load_pretrained(DINO).to(fastest_device())
-    if not probe_file.exists():
-        probe = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
-        write_atomically(probe_file, save({"probe": probe}))
-    light = DinoCutter(dino, load_file(probe_file)["probe"])
+    if (probe := recall(probe_file, "probe")) is None:
+        fitted = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
+        probe = keep(probe_file, "probe", fitted.numpy())
+    light = DinoCutter(dino, torch.from_numpy(probe))
     return SamCutter(load_pretrained(SAM).to(fastest_device()), light) if maker == "sam" else light
 
 
