@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sdhc.errors import InputError
 
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 """Raise this when a change to data, discovery, training or scoring changes what a config gives."""
 
 MAX_MODES = 10

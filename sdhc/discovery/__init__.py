@@ -10,7 +10,7 @@ from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.kmeans import k_means, marigold
 from sdhc.registry import Registry
 
-Cluster = Callable[[np.ndarray, np.ndarray, np.ndarray, int | None, np.random.Generator], np.ndarray]
+Cluster = Callable[..., np.ndarray]
 """Features, target, nuisance, the count (None to choose it) and a generator, to each row's cluster in its target."""
 
 DEFAULT_DISCOVERY = "cell-wise"
@@ -25,13 +25,15 @@ class Discovery:
     reads: int = 1
     """How many reads of a row to average, where each read has new noise."""
     from_paper: bool = False
+    aided: bool = False
+    """Whether `cluster` takes a sixth argument: the first layer of a pre-trained BASE, to go with the inputs."""
 
 
 DISCOVERIES = Registry[Discovery](
     "discovery",
     {
         "cell-wise": Discovery("Cell-wise", cell_wise, reads=8),
-        "cell-wise-single": Discovery("Cell-wise, one read", cell_wise),
+        "cell-wise-single": Discovery("Cell-wise, one read", cell_wise, aided=True),
         "cell-wise-base": Discovery("Cell-wise on BASE", cell_wise, "base"),
         "inputs": Discovery("k-means on inputs", k_means),
         "base": Discovery("k-means on BASE", k_means, "base", from_paper=True),

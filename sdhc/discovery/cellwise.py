@@ -1,5 +1,6 @@
 """Our discovery, which cannot split on the nuisance. It is not from the paper."""
 
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -17,14 +18,20 @@ ABSENT_SHARE = 0.005
 
 
 def cell_wise(
-    x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, count: int | None, rng: np.random.Generator
+    x: np.ndarray,
+    target: np.ndarray,
+    nuisance: np.ndarray,
+    count: int | None,
+    rng: np.random.Generator,
+    learnt: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each row's mode within its target value.
 
     The data decides how many modes are real, up to `count`. Any more that were asked for are cut from those
-    in a way that says nothing about the nuisance, so a generous count does no harm.
+    in a way that says nothing about the nuisance, so a generous count does no harm. Features that a network has
+    `learnt` of the same rows help to cut cells whose rows are noisy.
     """
-    search = cut_and_match if _apart(x, target, nuisance, rng) else _by_mixture
+    search = partial(cut_and_match, learnt=learnt) if _apart(x, target, nuisance, rng) else _by_mixture
     labels = search(x, target, nuisance, count, rng)
     for rows in members(target):
         labels[rows] = compact(labels[rows])

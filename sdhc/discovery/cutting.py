@@ -14,22 +14,41 @@ Key = tuple[int, int]
 STARTS, FEW_CELLS = 4, 6
 MOST_AUTOMATIC = 6
 WEAKEST_NECK = 0.125
-"""A dearer first cut is no sign of modes. It may be twice as dear when the user says that there are some."""
+"""A dearer first cut is no sign of modes. If the user says that there are some, it may be twice as dear, and twice
+that again for noisy rows."""
+NOISY_ATTEMPTS = 6
+SURE_JUMP = 3
+"""A count is beyond doubt if the next cut is so many times as dear."""
+HOPELESS = 5
+"""No higher count is tried after one that disagrees so many times as much as the best."""
 CUT_WEIGHT = 0.1
 """What a cut's own cost counts for, beside how well its pieces repeat another nuisance value's geometry."""
 
 
 def cut_and_match(
-    x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, count: int | None, rng: np.random.Generator
+    x: np.ndarray,
+    target: np.ndarray,
+    nuisance: np.ndarray,
+    count: int | None,
+    rng: np.random.Generator,
+    learnt: np.ndarray | None = None,
 ) -> np.ndarray:
+    """Each row's piece within its target value. Features that a network has `learnt` help where the rows are noisy."""
     target, nuisance = compact(target), compact(nuisance)
     rows = {(target[own[0]], nuisance[own[0]]): own for own in members(target * len(x) + nuisance)}
     used = [np.flatnonzero(x[own[sample(len(own), 2000, rng)]].any(0)) for own in members(nuisance)]
     most = (count or MOST_AUTOMATIC) + (count is None or count > 2)
-    cells = {(t, v): graph.Cell(graph.soften(x[own].take(used[v], 1)), most, rng) for (t, v), own in rows.items()}
-    costs = [[cell.costs for (t, _), cell in cells.items() if t == value] for value in range(target.max() + 1)]
-    pieces = _Pieces(cells, [_real_count(own, count) for own in costs], rng)
-    pieces.reconcile()
+    softened = {(t, v): graph.soften(x[own].take(used[v], 1)) for (t, v), own in rows.items()}
+    dearest = WEAKEST_NECK * (1 if count is None else 2 if learnt is None else 4)
+
+    def attempt() -> _Pieces:
+        aids = {key: None if learnt is None else learnt[own] for key, own in rows.items()}
+        cells = {key: graph.Cell(softened[key], most, rng, aids[key]) for key in rows}
+        costs = [[cell.costs for (t, _), cell in cells.items() if t == value] for value in range(target.max() + 1)]
+        return _best_pieces(cells, [_by_necks(own, count, dearest) for own in costs], count or MOST_AUTOMATIC, rng)
+
+    attempts = (attempt() for _ in range(1 if learnt is None else NOISY_ATTEMPTS))
+    pieces = min(attempts, key=lambda one: one.disagreement)
     pieces.rejoin()
     orders = matching.match([pieces.geometry(v) for v in range(len(used))], pieces.owners, rng)
     labels = np.zeros(len(x), int)
@@ -38,15 +57,42 @@ def cut_and_match(
     return labels
 
 
-def _real_count(costs: list[list[float]], count: int | None) -> int:
-    """The count after which cutting any cell becomes much harder."""
+class _Guess(NamedTuple):
+    modes: int
+    sure: bool
+
+
+def _by_necks(costs: list[list[float]], count: int | None, dearest: float) -> _Guess:
+    """The count after which cutting any cell of a target value becomes much harder."""
     levels = np.full(max(map(len, costs)) + 1, graph.NO_CUT)
     for own in costs:
         levels[: len(own)] = np.minimum(levels[: len(own)], np.maximum.accumulate(own))
-    if count == 1 or len(levels) == 1 or levels[0] > WEAKEST_NECK * (1 if count is None else 2):
-        return 1
-    jumps = (levels[1:] + 0.03) / (levels[:-1] + 0.03)
-    return int(jumps[: (count or MOST_AUTOMATIC) - 1].argmax()) + 2
+    if count == 1 or len(levels) == 1 or levels[0] > dearest:
+        return _Guess(1, sure=True)
+    jumps = ((levels[1:] + 0.03) / (levels[:-1] + 0.03))[: (count or MOST_AUTOMATIC) - 1]
+    return _Guess(int(jumps.argmax()) + 2, sure=jumps.max() > SURE_JUMP)
+
+
+def _best_pieces(cells: dict[Key, graph.Cell], guesses: list[_Guess], most: int, rng: np.random.Generator) -> "_Pieces":
+    """The guessed counts' pieces, or in place of doubtful ones the count whose geometry the nuisance values agree on.
+
+    Necks alone mislead where cells are lopsided. But a cut inside a mode seldom falls alike under every value.
+    """
+    guessed = [guess.modes for guess in guesses]
+    best = _Pieces(cells, guessed, rng)
+    best.reconcile()
+    for count in range(2, min(most, MOST_AUTOMATIC) + 1 if best.models else 0):
+        counts = [guess.modes if guess.sure else count for guess in guesses]
+        if counts != guessed:
+            rival = _Pieces(cells, counts, rng)
+            if len(rival.models) < len(best.models):
+                break
+            rival.reconcile()
+            if rival.disagreement < best.disagreement:
+                best = rival
+            elif sum(counts) > sum(guessed) and rival.disagreement > HOPELESS * best.disagreement:
+                break
+    return best
 
 
 class _Cut(NamedTuple):
@@ -70,6 +116,8 @@ class _Pieces:
         clean = {key[0]: key for key in sorted(whole, key=lambda key: -self.cuts[key].cost)}
         self.models = {key: clean[key[0]] for key in whole if key != clean[key[0]]}
         """For each doubtful cell, the most cleanly cut one of its target value."""
+        self.disagreement = np.inf
+        """Once reconciled, the mean squared difference between their geometries."""
 
     def geometry(self, nuisance: int) -> np.ndarray:
         cuts = {t: cut for (t, v), cut in self.cuts.items() if v == nuisance}
@@ -94,7 +142,9 @@ class _Pieces:
             for key in [*options] * 2:
                 self.cuts[key] = min(options[key], key=partial(self._misfit, key))
             outcomes.append((sum(self._misfit(key, self.cuts[key]) for key in options), dict(self.cuts)))
-        self.cuts = min(outcomes, key=lambda outcome: outcome[0])[1]
+        misfit, self.cuts = min(outcomes, key=lambda outcome: outcome[0])
+        misfit -= CUT_WEIGHT * sum(self.cuts[key].cost for key in options)
+        self.disagreement = misfit / max(len(options), 1) / len(self.owners) ** 2
 
     def rejoin(self) -> None:
         """Pieces that lie much closer than the clean cell's are one mode: in that cell, another is missing."""

@@ -27,11 +27,14 @@ def soften(x: np.ndarray) -> np.ndarray:
 
 
 class Cell:
-    """A cell's softened rows, cut into 1, 2, 3, ... up to `most` pieces, the cheapest cut first."""
+    """A cell's softened rows, cut into 1, 2, 3, ... up to `most` pieces, the cheapest cut first.
 
-    def __init__(self, x: np.ndarray, most: int, rng: np.random.Generator) -> None:
+    Any `learnt` features of the rows count as much as their own in saying which are neighbours, and in nothing else.
+    """
+
+    def __init__(self, x: np.ndarray, most: int, rng: np.random.Generator, learnt: np.ndarray | None = None) -> None:
         self.x, self.rng = x, rng
-        self.links = _links(unit(principal(x, DIMENSIONS, rng)), rng)
+        self.links = _links(unit(principal(x, DIMENSIONS, rng) if learnt is None else _joined(x, learnt, rng)), rng)
         self.graph = (self.links.T @ self.links).tocsr()
         self.graph.setdiag(0)
         self.pieces = [np.zeros(self.graph.shape[0], int)]
@@ -80,6 +83,12 @@ class Cell:
                         options.append((cost, pieces.copy()))
                         options[-1][1][nodes[side]] = pieces.max() + 1
         return options
+
+
+def _joined(x: np.ndarray, learnt: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Both kinds of features, half whitened, since the noise of a single read has the strongest directions."""
+    y = principal(np.hstack([x, soften(learnt)]), 2 * DIMENSIONS, rng)
+    return y / np.sqrt(y.std(0) + 1e-9)
 
 
 def _links(z: np.ndarray, rng: np.random.Generator) -> scipy.sparse.csr_array:

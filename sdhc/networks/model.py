@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from sdhc.data.dataset import Rows
 from sdhc.errors import InputError
 from sdhc.networks import ENCODERS
+from sdhc.networks.stacked import ELEMENTWISE, stackable
 from sdhc.randomness import seeded
 
 
@@ -89,6 +90,14 @@ class Model(nn.Module):
     def encode(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
         """An attribute's representation (z_i), on the CPU."""
         return self._apply_to(x, self.encoders[attribute])
+
+    def first_layer(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
+        """A perceptron's first activations, which keep more of the input than z does. Other encoders give z."""
+        encoder = self.encoders[attribute]
+        if isinstance(encoder, nn.Sequential) and stackable(encoder):
+            ends = (at + 1 for at, layer in enumerate(encoder) if isinstance(layer, ELEMENTWISE))
+            encoder = encoder[: next(ends, None)]
+        return self._apply_to(x, encoder)
 
     def logits(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
         return self._apply_to(x, nn.Sequential(self.encoders[attribute], self.heads[attribute]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sdhc.data.dataset import Rows
 from sdhc.discovery.kmeans import lloyd
@@ -17,9 +17,11 @@ from sdhc.training.job import Job
 @dataclass
 class Snapshots:
     frames: list[Tensor] = field(default_factory=list)
+    parameters: list[nn.Parameter] = field(default_factory=list)
 
     def __call__(self, job: Job) -> None:
-        self.frames.append(torch.cat([parameter.detach().reshape(-1) for parameter in job.model.target_parameters()]))
+        self.parameters = self.parameters or job.model.target_parameters()
+        self.frames.append(torch.cat([parameter.data.reshape(-1) for parameter in self.parameters]))
 
 
 def validate(model: Model, rows: Rows, modes: Tensor) -> dict[str, float]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 import torch
 
 from sdhc.config import RunConfig
-from sdhc.data import DATASETS
 from sdhc.data.dataset import Dataset
 from sdhc.discovery import DISCOVERIES
 from sdhc.evaluation.accuracy import evaluate
@@ -102,17 +101,10 @@ def _steps(task: _Task, stage: Stage) -> int:
     return max(round(task.steps * REFIT_SHARE), 1) if stage.refit else task.steps
 
 
-def pretraining_of(config: RunConfig) -> str | None:
-    if config.discovery is None:
-        return None
-    raw = config.data.name not in DATASETS or DATASETS[config.data.name].raw_features
-    return DISCOVERIES[config.discovery].pretraining or (None if raw else "base")
-
-
 def _pretraining(tasks: list[_Task]) -> list[Job]:
     jobs: dict[Hashable, Job] = {}
     for task in tasks:
-        if name := pretraining_of(task.config):
+        if name := labelling.pretraining_of(task.config):
             stage, recipe = PRETRAININGS[name], task.config.recipe
             key = id(task.data), task.config.seed, name, recipe.but(strength=1, mode_weight=1, critic_steps=1)
             if key not in jobs:

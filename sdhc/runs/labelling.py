@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from sdhc.config import RunConfig
+from sdhc.data import DATASETS
 from sdhc.data.dataset import Dataset, Rows
-from sdhc.discovery import Discovery
+from sdhc.discovery import DISCOVERIES, Discovery
 from sdhc.discovery.modes import Modes, propagate, reveal
 from sdhc.discovery.ownership import own_columns
 from sdhc.evaluation.accuracy import contingency
@@ -40,6 +41,18 @@ def true_modes(data: Dataset) -> Labelling:
     return Labelling(data.train.modes, data.validation.modes, counts)
 
 
+def _reads_inputs(config: RunConfig, discovery: Discovery) -> bool:
+    """Whether the discovery clusters the inputs, and not a representation."""
+    return not discovery.pretraining and (config.data.name not in DATASETS or DATASETS[config.data.name].raw_features)
+
+
+def pretraining_of(config: RunConfig) -> str | None:
+    if config.discovery is None:
+        return None
+    discovery = DISCOVERIES[config.discovery]
+    return None if _reads_inputs(config, discovery) and not discovery.aided else discovery.pretraining or "base"
+
+
 def features(rows: Rows, reads: int, seed: int, pretrained: Job | None = None, attribute: int = 0) -> np.ndarray:
     """What a discovery clusters: a pre-trained representation, or the inputs averaged over some reads."""
     if pretrained is not None:
@@ -60,19 +73,27 @@ def features(rows: Rows, reads: int, seed: int, pretrained: Job | None = None, a
     return x.numpy()
 
 
+def _first_layer(pretrained: Job, x: np.ndarray, attribute: int) -> np.ndarray:
+    """Of the very read that is clustered: a second one would show more of each row."""
+    inputs = torch.from_numpy(x).view(-1, *pretrained.rows.shape)
+    return pretrained.model.first_layer(inputs, attribute).nan_to_num(0, 0, 0).numpy()
+
+
 def discover(data: Dataset, config: RunConfig, discovery: Discovery, pretrained: Job | None) -> Labelling:
     """Find each multimodal attribute's modes from the training rows, and carry them over to validation."""
     plain, rng = no_modes(data), numpy_stream(config.seed, "discovery")
     found = Labelling(plain.train.clone(), plain.validation.clone(), plain.counts)
     multimodal = [k for k, attribute in enumerate(data.attributes) if attribute.multimodal]
     splits, count = (data.train.rows, data.validation.rows), None if config.modes == "auto" else config.modes
+    source = None if _reads_inputs(config, discovery) else pretrained
     for k in multimodal:
-        x, held = (features(rows, discovery.reads, config.seed, pretrained, k) for rows in splits)
-        if len(multimodal) > 1 and pretrained is None:
+        x, held = (features(rows, discovery.reads, config.seed, source, k) for rows in splits)
+        aid = [_first_layer(pretrained, x, k)] if pretrained and not source else []
+        if len(multimodal) > 1 and source is None:
             own = own_columns(x, plain.train.numpy(), k)
             x, held = x[:, own], held[:, own]
         labels, held_labels = (_target_and_nuisance(rows, k, plain.counts) for rows in splits)
-        clusters = np.asarray(discovery.cluster(x, *labels, count, rng))
+        clusters = np.asarray(discovery.cluster(x, *labels, count, rng, *aid))
         if config.mode_labels:
             known = reveal(true_modes(data).train[:, k].numpy(), config.mode_labels, rng)
             clusters = propagate(x, *labels, clusters, known, rng)

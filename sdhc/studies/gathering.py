@@ -8,7 +8,8 @@ from pydantic import Field
 
 from sdhc import registry
 from sdhc.config import Frozen, RunConfig
-from sdhc.runs.fitting import OnProgress, Progress, pretraining_of
+from sdhc.runs.fitting import OnProgress, Progress
+from sdhc.runs.labelling import pretraining_of
 from sdhc.studies import ledger, workers
 from sdhc.studies.workers import Batch, Records, Task
 from sdhc.training import devices

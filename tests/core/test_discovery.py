@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -8,6 +10,9 @@ from sdhc.discovery.kmeans import count_curves, k_means, lloyd, marigold
 from sdhc.discovery.modes import Modes
 from sdhc.evaluation.accuracy import contingency
 from sdhc.evaluation.clustering import normalised_information
+from sdhc.networks.model import Model
+from sdhc.randomness import numpy_stream
+from sdhc.runs import labelling
 from sdhc.runs.run import dataset
 
 
@@ -119,3 +124,43 @@ def test_a_rare_nuisance_value_far_from_the_rest_is_not_a_mode(seed):
     nuisance = (rng.random(500) < 0.1).astype(int)
     x = np.outer(nuisance, [0, 1]) + 0.05 * rng.standard_normal((500, 2))
     assert discover((x, nuisance * 0, nuisance), None).max() == 0
+
+
+def digits(seed, reads, **settings):
+    train = dataset(sdhc.Request(data="cmnist", **settings).data_config(), seed).train
+    return labelling.features(train.rows, reads, seed), *train.rows.labels.numpy().T, train.modes[:, 0].numpy()
+
+
+def test_a_generous_count_does_not_mix_the_digits_of_lopsided_cells():
+    """On this seed the necks alone speak for four modes of one class, which then match badly across the colours."""
+    problem = _, target, nuisance, mode = digits(100, 8, cor_h=0.37)
+    found, cells = cell_wise(*problem[:3], 4, numpy_stream(100, "discovery")) + 4 * target, 2 * mode + nuisance
+    shares = contingency(found, mode, 1 / np.bincount(cells)[cells])
+    assert shares.max(1).sum() / shares.sum() > 0.9
+
+
+def test_one_read_is_all_that_the_single_read_discovery_sees(monkeypatch):
+    seen, first_layer = {}, Model.first_layer
+
+    def cluster(x, target, nuisance, count, rng, learnt):
+        seen.update(x=x, learnt=learnt)
+        return np.zeros(len(x), int)
+
+    def watched(model, x, attribute):
+        seen["shown"] = x.flatten(1).numpy()
+        return first_layer(model, x, attribute)
+
+    monkeypatch.setattr(Model, "first_layer", watched)
+    monkeypatch.setitem(sdhc.DISCOVERIES, "spy", replace(sdhc.DISCOVERIES["cell-wise-single"], cluster=cluster))
+    sdhc.compare("cmnist", methods="sd-hc-plus", discovery="spy", options={"steps": 3})
+    assert np.array_equal(seen["x"], digits(0, 1)[0]) and np.array_equal(seen["shown"], seen["x"])
+    assert seen["learnt"].shape == (len(seen["x"]), 128)
+
+
+def test_learnt_features_find_modes_that_the_rows_own_noise_hides():
+    x, target, nuisance, mode = blobs(0, counts=(2, 2), apart=True, lean=20)
+    rng = np.random.default_rng(0)
+    noisy = (x + 9 * (x != 0) * rng.standard_normal(x.shape)).astype(np.float32)
+    learnt = (3 * rng.standard_normal((4, 30))[mode] + rng.standard_normal((len(x), 30))).astype(np.float32)
+    alone, aided = (cell_wise(noisy, target, nuisance, 2, rng, aid) for aid in (None, learnt))
+    assert ari(alone, target, mode) < 0.7 < 0.95 < ari(aided, target, mode)

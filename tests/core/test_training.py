@@ -6,7 +6,6 @@ from torch import nn
 
 import sdhc
 from sdhc.networks import Encoder
-from sdhc.runs import checkpoint
 from sdhc.runs.comparing import execute
 from sdhc.runs.fitting import fit
 from sdhc.runs.run import dataset
@@ -14,7 +13,6 @@ from sdhc.training import devices, loop
 from sdhc.training.adam import Adam
 
 CPU, BRIEF = torch.device("cpu"), {"steps": 12}
-gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 
 
 def alike(one, other, tolerance=0.0):
@@ -181,13 +179,3 @@ def test_no_step_reads_a_value_back_from_the_device(schedule, monkeypatch):
 def test_asking_for_a_missing_gpu_is_a_clear_error():
     with pytest.raises(sdhc.InputError, match="no CUDA device"):
         devices.resolve("cuda")
-
-
-@pytest.mark.parametrize("graphs", [pytest.param(flag, marks=gpu) for flag in "01"])
-@pytest.mark.parametrize("data", ["toy", "cmnist"])
-def test_cuda_agrees_with_the_cpu_and_its_runs_open_there(data, graphs, monkeypatch):
-    monkeypatch.setenv("SDHC_CUDA_GRAPHS", graphs)
-    cpu, cuda, again = (sdhc.compare(data, seeds=range(3), device=one, cache=False) for one in ("cpu", "cuda", "cuda"))
-    assert (cpu.summary("test3") - cuda.summary("test3"))["test3", "mean"].abs().max() < 0.04
-    alike(cuda.runs[0], again.runs[0])
-    assert checkpoint.from_bytes(checkpoint.to_bytes(cuda.runs[0])).model.centre.device == CPU

@@ -33,9 +33,9 @@ def _sensor_ours() -> Entry:
         Claim("SD-HC beats BASE.", "above", versus(SD_HC, BASE, "accuracy")),
         Claim("SD-HC+ is at most 1 point below BASE.", "reaches", versus(PLUS, BASE, "accuracy"), ours=True),
     )
-    note = "The main rows of Table 1, at a cost that suits a CPU. The tests pair the five folds."
+    note = "The main rows of Table 1, against BASE."
     scores = ("accuracy", "accuracy_f1")
-    return Entry("ours", "uci-har", "Beyond the paper", _HEADLINE, scores, claims, tested=BASE, seeds=1, note=note)
+    return Entry("ours", "uci-har", "Beyond the paper", _HEADLINE, scores, claims, tested=BASE, note=note)
 
 
 def _pretrainings(data: str) -> Entry:
