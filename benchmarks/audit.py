@@ -5,16 +5,13 @@
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from benchmarks.measuring import run_command
 from sdhc.data.tables.synthetic import REPORTING_SEEDS, population
 
 
@@ -56,15 +53,8 @@ def speed() -> None:
         for rows in (10_000, 100_000):
             file = Path(folder) / f"{rows}.csv"
             population("hidden", 1, width=50).sample(0, rows)[0].to_csv(file, index=False, float_format="%.7g")
-            command = [sys.executable, "-c", "from sdhc.cli import main; main()", "audit", str(file), "--json"]
-            started, peak, cpu = time.perf_counter(), 0, 0.0
-            process = psutil.Popen([*command, "--target=target", "--nuisance=nuisance"], stdout=subprocess.DEVNULL)
-            while process.poll() is None:
-                peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-                time.sleep(0.02)
-            if process.returncode:
-                raise SystemExit("The audit failed.")
-            print(f"{rows:,} rows: {time.perf_counter() - started:.1f} s ({cpu:.1f} s of CPU), {peak / 1e6:.0f} MB")
+            measured = run_command(["audit", str(file), "--target=target", "--nuisance=nuisance"], Path(folder))
+            print(f"{rows:,} rows: {measured}")
 
 
 if __name__ == "__main__":

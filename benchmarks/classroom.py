@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from streamlit.proto.Alert_pb2 import Alert
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
+from benchmarks.measuring import Peak
 from benchmarks.serving import Server
 from sdhc.runs.request import Request
 from sdhc.runs.store import Store, shipped
@@ -138,12 +138,9 @@ async def attend(port: int, seed: int, seconds: float, spread: float = PAUSE[1])
 
 async def lecture(server: Server, visitors: int, seconds: float) -> tuple[list[Visitor], int]:
     await attend(server.port, -1000, 0, spread=0)
-    everyone, peak = asyncio.gather(*(attend(server.port, seed, seconds) for seed in range(visitors))), 0
-    while not everyone.done():
-        with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in (server.process, *server.process.children())))
-        await asyncio.sleep(0.5)
-    return everyone.result(), peak
+    with Peak(server.process.pid) as peak:
+        everyone = await asyncio.gather(*(attend(server.port, seed, seconds) for seed in range(visitors)))
+    return everyone, peak.megabytes
 
 
 def is_own(change: Change, cache: Store) -> bool:
@@ -171,7 +168,7 @@ def main() -> None:
     for name, seconds, target in (("Page response", responses, 1), ("Results", results, 20)):
         median, high = np.quantile(seconds, [0.5, 0.95], method="higher")
         print(f"{name}: median {median:.2f} s, 95th percentile {high:.2f} s. Target: {target} s.")
-    print(f"Peak memory of the server and its workers (summed RSS): {peak / 1e9:.2f} GB. Target: 3 GB.")
+    print(f"Peak memory of the server and its workers (summed RSS): {peak / 1000:.2f} GB. Target: 3 GB.")
     print(f"CPU seconds, start-up included: server {spent[0]:.0f}, workers {sum(spent[1:]):.0f}.")
 
 

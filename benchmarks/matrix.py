@@ -5,22 +5,27 @@ Memory is the peak of the process, or the server, with its workers.
 """
 
 import os
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
+import numpy as np
 import pandas as pd
 from playwright.sync_api import Page
 
 import sdhc
-from benchmarks.memory import Peak
+from benchmarks.measuring import run_command, timed
 from benchmarks.serving import PATIENCE_MS, Server, chromium, finished, settle
+from sdhc.data.photos.pictures import encode
 from sdhc.data.tables.synthetic import population
+from sdhc.paths import cache_folder
+from sdhc.studies.exploring import AXES
 
 
 @dataclass(frozen=True)
@@ -37,25 +42,62 @@ def press(page: Page, button: str, wait: Callable[[], object]) -> None:
     wait()
 
 
-def comparison(data: str, methods: str, count: int, button: bool) -> Case:
-    request = sdhc.Request(data=data, sigma=0.33, cor_h=0.17, methods=methods, seeds=range(50 * count, 51 * count))
-    link = f"?data={data}&sigma=0.33&cor_h=0.17&methods={methods}&seed={50 * count}&seeds={count}"
-
+def trained(link: str, done: Callable[[Page], object] = finished) -> Callable[[Page, str], Callable[[], object]]:
     def app(page: Page, url: str) -> Callable[[], object]:
-        if not button:
-            return lambda: (page.goto(url + link), finished(page))
-        page.goto(url + link)
+        page.goto(f"{url}/{link}")
         settle(page)
-        return partial(press, page, "Train", lambda: finished(page))
+        return partial(press, page, "Train", lambda: done(page))
 
-    python = partial(sdhc.compare, cache=False, **request.changed())
-    return Case(
-        f"compare {data}, {len(request.configs())} runs", python, [*request.command().split()[1:], "--no-cache"], app
+    return app
+
+
+def comparison(name: str, count: int, steps: int | None = None, **settings: Any) -> Case:
+    request = sdhc.Request(**settings, seeds=range(50 * count, 51 * count), options={"steps": steps} if steps else {})
+    link = "?" + urlencode(
+        settings | {"seed": 50 * count, "seeds": count} | ({"set": f"steps={steps}"} if steps else {})
+    )
+
+    def at_once(page: Page, url: str) -> Callable[[], object]:
+        return lambda: (page.goto(url + link), finished(page))
+
+    python, app = (
+        partial(sdhc.compare, cache=False, **request.changed()),
+        at_once if request.data == "toy" else trained(link),
+    )
+    return Case(name.format(len(request.configs())), python, [*request.command().split()[1:], "--no-cache"], app)
+
+
+def sensors(folder: Path, windows: int) -> Case:
+    """Noisy sine waves in UCI-HAR's layout, whose pitch is the activity. Five folds, of 40 steps each."""
+    folder.mkdir()
+    activity, noise = np.arange(windows) % 6, np.random.default_rng(0).normal(size=(windows, 3, 128))
+    x = (noise + np.sin(np.arange(128) * (1 + activity[:, None, None]) / 9)).astype(np.float32)
+    np.savez(folder / "uci_har.npz", x=x, activity=activity, subject=1 + np.arange(windows) * 30 // windows)
+    return comparison(
+        f"compare uci-har, {windows:,} windows", 1, 40, data="uci-har", methods="base", source=str(folder)
     )
 
 
-def audit(file: Path, rows: int) -> list[Case]:
+def table(file: Path, rows: int) -> Path:
     population("hidden", 4242, width=20).sample(0, rows)[0].to_csv(file, index=False, float_format="%.6g")
+    return file
+
+
+def images(file: Path, count: int) -> Path:
+    """A zip of blotches, whose redness is the target and whose blueness is the nuisance."""
+    rng = np.random.default_rng(count)
+    labels = pd.DataFrame(rng.integers(2, size=(count, 2)), columns=["target", "nuisance"])
+    with zipfile.ZipFile(file, "w") as archive:
+        for row, target, nuisance in labels.itertuples():
+            blotches = rng.integers(190, size=(8, 8, 3)) + 60 * np.array([target, 0, nuisance])
+            archive.writestr(f"{row}.jpg", encode(blotches.astype(np.uint8).repeat(40, 0).repeat(40, 1), "JPEG"))
+        archive.writestr(
+            "metadata.csv", labels.assign(img_filename=labels.index.map("{}.jpg".format)).to_csv(index=False)
+        )
+    return file
+
+
+def audit(name: str, file: Path, rows: int) -> list[Case]:
     model = file.with_suffix("") / "model.safetensors"
 
     def app(page: Page, url: str) -> Callable[[], object]:
@@ -72,22 +114,29 @@ def audit(file: Path, rows: int) -> list[Case]:
 
     flags = ["audit", str(file), "--target=target", "--nuisance=nuisance", f"--out={model.parent}"]
     return [
-        Case(f"audit, {rows:,} x 20", partial(sdhc.audit, file, "target", "nuisance"), flags, app),
-        Case(f"predict, {rows:,} rows", partial(sdhc.predict, model, file), ["predict", str(model), str(file)]),
+        Case(f"audit, {rows:,} {name}", partial(sdhc.audit, file, "target", "nuisance"), flags, app),
+        Case(f"predict, {rows:,} {name}", partial(sdhc.predict, model, file), ["predict", str(model), str(file)]),
     ]
 
 
 def cases(folder: Path, scale: int) -> list[Case]:
-    seeds, sigmas = ",".join(str(70 + at) for at in range(scale)), [0.13, 0.23, 0.33, 0.43]
-    flags, trials = [f"--seeds={seeds}", "--no-cache"], 4 * scale
+    seeds, sigmas = ",".join(str(70 + at) for at in range(scale)), list(AXES["sigma"].values(sdhc.DATASETS["toy"]))
+    flags, trials, methods = [f"--seeds={seeds}", "--no-cache"], 4 * scale, "base,sd-hc,sd-hc-plus"
+    untuned, swept = {"sigma": 0.33, "cor_h": 0.17}, 3 * len(sigmas) * scale
     return [
-        comparison("toy", "base,a-cmi,sd-hc,sd-hc-t,sd-hc-plus", scale, button=False),
-        comparison("cmnist", "base,sd-hc-plus", scale, button=True),
-        *audit(folder / f"table-{scale}.csv", 3000 * scale),
+        comparison("compare toy, {} runs", scale, None, data="toy", **untuned),
+        comparison("compare cmnist, {} runs", scale, None, data="cmnist", methods="base,sd-hc-plus", **untuned),
+        sensors(folder / f"sensors-{scale}", 1500 * scale),
+        *audit("rows of 20", table(folder / f"table-{scale}.csv", 3000 * scale), 3000 * scale),
+        *audit("images", images(folder / f"images-{scale}.zip", 50 * scale), 50 * scale),
         Case(
-            f"sweep, {20 * scale} runs",
-            partial(sdhc.sweep, {"sigma": sigmas}, seeds=seeds, cache=False),
-            ["sweep", f"--vary=sigma={','.join(map(str, sigmas))}", *flags],
+            f"sweep, {swept} runs",
+            partial(sdhc.sweep, {"sigma": sigmas}, cor_h=0.17, methods=methods, seeds=seeds, cache=False),
+            ["sweep", f"--vary=sigma={','.join(map(str, sigmas))}", "--cor-h=0.17", f"--methods={methods}", *flags],
+            trained(
+                f"robustness?view=sigma&cor_h=0.17&methods={methods}&seed={70 * scale}&seeds={scale}",
+                lambda page: page.get_by_text(f"{swept} of {swept} runs are in").wait_for(),
+            ),
         ),
         Case(
             f"tune, {trials} trials",
@@ -102,36 +151,28 @@ def cases(folder: Path, scale: int) -> list[Case]:
     ]
 
 
-def timed(action: Callable[[], object], pid: int | None = None) -> str:
-    with Peak(pid) as peak:
-        started = time.perf_counter()
-        action()
-        measured = f"{time.perf_counter() - started:.1f} s, {peak.megabytes} MB"
-    print(measured, file=sys.stderr, flush=True)
-    return measured
-
-
-def run_command(words: list[str], folder: Path) -> str:
-    with subprocess.Popen([sys.executable, "-m", "sdhc", *words], cwd=folder, stdout=subprocess.DEVNULL) as process:
-        measured = timed(process.wait, process.pid)
-    return measured if process.returncode == 0 else "failed"
+def afresh(cases: list[Case]) -> Iterator[Case]:
+    """No case finds another's image features in the cache."""
+    for case in cases:
+        shutil.rmtree(cache_folder() / "features", ignore_errors=True)
+        yield case
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(os.environ.setdefault("SDHC_HOME", name))
-        small, large = cases(Path(name), 1), cases(Path(name), 10)
-        every = [case for pair in zip(small, large, strict=True) for case in pair]
-        table = {"command": {case.name: run_command(case.command, Path(name)) for case in every}, "app": {}}
+        folder = Path(name)
+        os.environ["SDHC_HOME"] = name
+        every = [case for pair in zip(cases(folder, 1), cases(folder, 10), strict=True) for case in pair]
+        matrix = {"command": {case.name: run_command(case.command, folder) for case in afresh(every)}}
         with Server(folder) as server, chromium() as browser:
             page = browser.new_page()
             page.set_default_timeout(PATIENCE_MS)
             page.goto(f"{server.url}?seed=900&seeds=4")
             finished(page)
-            table["app"] = {c.name: timed(c.app(page, server.url), server.process.pid) for c in every if c.app}
+            matrix["app"] = {c.name: timed(c.app(page, server.url), server.process.pid) for c in afresh(every) if c.app}
         sdhc.compare(cache=False)
-        table["Python"] = {case.name: timed(case.python) for case in every}
-    print(pd.DataFrame(table).fillna("").to_string())
+        matrix["Python"] = {case.name: timed(case.python) for case in afresh(every)}
+    print(pd.DataFrame(matrix).fillna("").to_string())
 
 
 if __name__ == "__main__":

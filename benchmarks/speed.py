@@ -6,18 +6,20 @@ product's times are from a warm process, and include discovery and evaluation, w
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
 import time
 from functools import cache
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 import sdhc
-from benchmarks.memory import Peak
+from benchmarks.measuring import Peak
 from sdhc.evaluation.embedding import tsne
 from sdhc.runs.run import dataset
 
@@ -98,8 +100,12 @@ class Cases:
             ("120 toy runs", 1, {"seeds": range(30)}),
             ("20 CMNIST runs", 8, {"data": "cmnist", "source": self.mnist, "seeds": range(5)}),
         ):
-            _, result = (_timed(device="cuda", **settings) for _ in range(2))
-            print(f"{name}: {result.seconds:.2f} s (target {target})", *_accuracies(result.to_pandas()), sep="\n  ")
+            for graphs, repeats in (("1", 4), ("0", 1)):  # the first of the four warms CUDA up
+                with mock.patch.dict(os.environ, SDHC_CUDA_GRAPHS=graphs):
+                    *_, result = results = [_timed(device="cuda", **settings) for _ in range(repeats)]
+                seconds = statistics.median(one.seconds for one in results[-3:])
+                how = f"with{'out' * (graphs == '0')} graphs: {seconds:.2f} s (target {target})"
+                print(f"{name}, {how}", *_accuracies(result.to_pandas()), sep="\n  ", flush=True)
 
 
 def _timed(**settings: Any) -> Any:

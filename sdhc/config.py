@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -130,5 +131,17 @@ class RunConfig(Frozen):
         return {"method": self.method, "seed": self.seed, **fold, **named}
 
     @property
+    def data_key(self) -> tuple[str, int]:
+        """Equal for the runs that read the same rows."""
+        return self.data.model_dump_json(), self.seed
+
+    @property
     def key(self) -> str:
         return hashlib.sha256(json.dumps(self.portable(), sort_keys=True).encode()).hexdigest()[:20]
+
+
+def by_data(configs: Iterable[RunConfig]) -> list[list[RunConfig]]:
+    groups: dict[tuple[str, int], list[RunConfig]] = {}
+    for config in configs:
+        groups.setdefault(config.data_key, []).append(config)
+    return list(groups.values())

@@ -16,7 +16,7 @@ from sdhc.discovery import DEFAULT_DISCOVERY, DISCOVERIES
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.plots.sweeps import discovery_label
-from sdhc.runs.queue_work import Report
+from sdhc.progress import Report
 from sdhc.runs.request import Request, applies
 from sdhc.studies.exploring import AXES, MODES_METHOD, most_cor_h
 from sdhc_ui import guard, links, text, work

@@ -14,8 +14,9 @@ from sdhc.data.tables.reader import SUFFIXES, parse_table, sheet_names
 from sdhc.data.tables.table import Table
 from sdhc.data.tables.windows import MIN_WINDOW
 from sdhc.paths import ASSETS
+from sdhc.progress import Report
 from sdhc.studies.audit import Audit, audit_examples
-from sdhc.studies.audit.auditing import Report, audit_album
+from sdhc.studies.audit.auditing import audit_album
 from sdhc_ui import guard, links
 
 EXAMPLES = {"pumps": "Pumps", "pumps-uncorrelated": "Pumps, uncorrelated"}

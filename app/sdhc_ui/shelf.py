@@ -1,6 +1,5 @@
 """The runs that this person can see. The host's are files; a visitor's live and die with their session."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -38,7 +37,7 @@ def keep(run: Run) -> str:
     if guard.is_host():
         return store.saved().keep(run).stem
     content = checkpoint.to_bytes(run)
-    name = hashlib.sha256(content).hexdigest()[:20]
+    name = store.name_of(content)
     if sum(map(len, (_own() | {name: content}).values())) > VISITOR_BYTES:
         raise InputError(f"A visitor keeps at most {guard.VISITOR_UPLOAD_MB} MB of runs. Download and delete some.")
     _own()[name] = content

@@ -9,6 +9,7 @@ import streamlit as st
 
 from sdhc.discovery import DISCOVERIES
 from sdhc.errors import InputError
+from sdhc.evaluation.significance import LEVEL
 from sdhc.methods import METHODS
 from sdhc.runs.request import Request
 from sdhc.studies.paper.scores import published
@@ -60,13 +61,13 @@ def gains(shown: Showcase, score: str, heading: str, printed_for: str | None) ->
             {
                 "Method": label,
                 heading: _spread(f"{row['mean']:.1f}", row["std"]),
-                "Against BASE": gain + r"\*" * bool(row["p"] < 0.05),
+                "Against BASE": gain + r"\*" * bool(row["p"] < LEVEL),
                 **({"Paper": f":gray[{100 * paper[0]:.1f}]" if paper else ""} if printed_for else {}),
             }
         )
     st.table(pd.DataFrame(rows), border="horizontal", hide_index=True)
     st.caption(
-        "Percent, ± one standard deviation. A star marks a paired difference with p below 0.05. "
+        f"Percent, ± one standard deviation. A star marks a paired difference with p below {LEVEL}. "
         "SD-HC+ and cell-wise discovery are not from the paper."
     )
 

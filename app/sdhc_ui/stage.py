@@ -44,12 +44,12 @@ def is_plane(config: RunConfig) -> bool:
 
 
 def scene_of(config: RunConfig, part: str) -> Scene:
-    return _scene(config.data.model_dump_json(), config.seed, part, config)
+    return _scene(config.data_key, part, config)
 
 
 @st.cache_resource(max_entries=128, show_spinner=False)
-def _scene(setting: str, seed: int, part: str, _config: RunConfig) -> Scene:
-    data = dataset(_config.data, seed)
+def _scene(data_key: tuple[str, int], part: str, _config: RunConfig) -> Scene:
+    data = dataset(_config.data, _config.seed)
     split, index = exploring.shown_rows(data, part, exploring.SHOWN_ROWS if is_plane(_config) else TILES)
     rows, shown = split.rows.take(torch.as_tensor(index)), Board("Accuracy on each test.")
     if is_plane(_config):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from sdhc.runs.request import Request
+from sdhc.runs.request import Request, written
 from sdhc_ui import links, text
 
 
@@ -25,7 +25,7 @@ def show(request: Request) -> pd.DataFrame:
 
     def edited(mode: int, value: int, p: float) -> None:
         rows = correlation.checked(with_entry(table, mode, value, p))
-        links.put(cor_h=None, table="/".join(",".join(f"{p:g}" for p in row) for row in rows))
+        links.put(cor_h=None, table=written(rows))
 
     entries, readings = st.columns([1.7, 1], gap="medium")
     # The last nuisance value takes what is left.

@@ -9,7 +9,7 @@ from sdhc.data import DATASETS
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.runs import checkpoint
-from sdhc.runs.request import Request
+from sdhc.runs.request import Request, written
 from sdhc.runs.run import Run
 from sdhc_ui import board, guard, links, shelf, stage, text
 
@@ -54,15 +54,15 @@ def draw(run: Run) -> None:
     settings: dict[str, object] = {
         "data": data.name,
         "sigma": data.sigma,
+        "table": data.table,
         "methods": config.method,
         "seed": config.seed,
     }
     settings |= {"modes": config.modes, "discovery": config.discovery, "mode_labels": config.mode_labels or None}
-    settings["table"] = data.table and "/".join(",".join(map(str, row)) for row in data.table)
     usual = Request(data=data.name, schedule=config.schedule).config(data, config.method, config.seed).recipe
     changes = [f"{name}={value}" for name, value in config.recipe if value not in (getattr(usual, name), None)]
     settings |= {"set": ",".join(changes) or None, "schedule": None if config.schedule == "quick" else config.schedule}
-    asked = {name: str(value) for name, value in settings.items() if value is not None}
+    asked = {name: written(value) for name, value in settings.items() if value is not None}
     st.page_link(
         "views/compare.py", label="Compare on this setting", icon=":material/arrow_forward:", query_params=asked
     )

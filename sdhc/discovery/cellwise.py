@@ -8,7 +8,7 @@ import numpy as np
 from sdhc.config import MAX_MODES
 from sdhc.discovery.cutting import cut_and_match
 from sdhc.discovery.mixture import ShiftMixture
-from sdhc.discovery.projection import compact, members, principal, sample
+from sdhc.discovery.projection import compact, members, principal, sample, shifts
 from sdhc.evaluation.accuracy import contingency
 
 FEWEST_ROWS_A_MODE = 5
@@ -95,9 +95,10 @@ def _by_mixture(
     loose = [_loosely_matched(labels[rows], nuisance[rows]) for rows in groups]
     if any(loose) and not all(loose):
         sure = np.concatenate([rows for rows, one in zip(groups, loose, strict=True) if not one])
-        shifts = _shifts(x[sure], compact(target[sure] * MAX_MODES + labels[sure]), nuisance[sure], nuisance.max() + 1)
+        moved = np.zeros((nuisance.max() + 1, x.shape[1]), x.dtype)
+        moved[: nuisance[sure].max() + 1] = shifts(x[sure], nuisance[sure], target[sure] * MAX_MODES + labels[sure])
         for rows in compress(groups, loose):
-            labels[rows] = _best_mixture(x[rows] - shifts[nuisance[rows]], nuisance[rows], count, rng)
+            labels[rows] = _best_mixture(x[rows] - moved[nuisance[rows]], nuisance[rows], count, rng)
     return labels
 
 
@@ -115,12 +116,3 @@ def _loosely_matched(labels: np.ndarray, nuisance: np.ndarray) -> bool:
     sizes = contingency(labels, compact(nuisance))
     present = sizes > ABSENT_SHARE * sizes.sum(0)
     return min(present.shape) > 1 and present[present.sum(1) > 1].sum(0).min() < 2
-
-
-def _shifts(x: np.ndarray, modes: np.ndarray, nuisance: np.ndarray, values: int) -> np.ndarray:
-    """Least squares for x = centre[mode] + shift[nuisance], on the cells' means."""
-    cells = members(modes * values + nuisance)
-    first, weights = [rows[0] for rows in cells], np.sqrt([[len(rows)] for rows in cells])
-    design = np.hstack([np.eye(values)[nuisance[first]], np.eye(modes.max() + 1)[modes[first]]])
-    means = np.stack([x[rows].mean(0) for rows in cells]) - x.mean(0)
-    return np.linalg.lstsq(weights * design, weights * means)[0][:values].astype(x.dtype)

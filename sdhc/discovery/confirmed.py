@@ -20,7 +20,7 @@ from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.conditioning import condition
 from sdhc.discovery.mixture import DIMENSIONS
 from sdhc.discovery.modes import Modes
-from sdhc.discovery.projection import compact, members, nearest, principal, sample
+from sdhc.discovery.projection import compact, means, members, nearest, principal, sample, shifts, whitener
 from sdhc.evaluation.accuracy import contingency
 
 FEWEST_ROWS, LEAST_SHARE = 10, 0.025  # of a mode, within its target value
@@ -95,14 +95,6 @@ def confirm(
     return modes
 
 
-def _shifts(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each nuisance value's shift in the least-squares fit of y = centre[label] + shift[nuisance]."""
-    table = contingency(nuisance, labels)
-    system = np.diag(table.sum(1)) - table / table.sum(0).clip(min=1) @ table.T
-    sums = means(y - means(y, labels)[labels], nuisance) * table.sum(1, keepdims=True)
-    return np.linalg.lstsq(system, sums, rcond=1e-9)[0]
-
-
 def _shifts_agree(y: np.ndarray, target: np.ndarray, nuisance: np.ndarray, modes: np.ndarray) -> np.ndarray:
     """For each row, whether the nuisance moves its class as it moves the other classes, which bears the modes out."""
     labels = compact(target * (modes.max() + 1) + modes)
@@ -112,25 +104,14 @@ def _shifts_agree(y: np.ndarray, target: np.ndarray, nuisance: np.ndarray, modes
         others = np.flatnonzero(target != target[rows[0]])
         others = others[:: len(others) // 5000 + 1]
         if len(others) and np.isin(nuisance[rows], nuisance[others]).all():
-            own, theirs = (_shifts(y[some], nuisance[some], compact(labels[some])) for some in (rows, others))
+            own, theirs = (shifts(y[some], nuisance[some], compact(labels[some])) for some in (rows, others))
             agreed[rows] = (own[nuisance[rows]] - theirs[nuisance[rows]]).var(0).sum() < SAME_SHIFT**2
     return agreed
 
 
-def means(y: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The mean of each label up to the largest; zero for one with no rows."""
-    return np.stack([np.bincount(labels, column) for column in y.T], 1) / np.bincount(labels).clip(min=1)[:, None]
-
-
-def whitener(residuals: np.ndarray) -> np.ndarray:
-    """The matrix that gives the residuals unit spread in every direction."""
-    spreads, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    return axes / np.sqrt(spreads.clip(0) + 0.01 * spreads.mean() + 1e-12)
-
-
 def _merge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Dissolve tiny clusters, and join pairs with no valley between them, the least parted first."""
-    y = y - _shifts(y, nuisance, labels)[nuisance]
+    y = y - shifts(y, nuisance, labels)[nuisance]
     y = y @ whitener(y - means(y, labels)[labels])
     large = np.bincount(labels) >= min(max(FEWEST_ROWS, LEAST_SHARE * len(y)), np.bincount(labels).max())
     labels = compact(np.where(large[labels], labels, np.flatnonzero(large)[nearest(y, means(y, labels)[large])]))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sdhc.data.correlation import mutual_information
+from sdhc.evaluation.accuracy import contingency
 
 BINS = 24
 
@@ -13,10 +14,6 @@ def own_columns(x: np.ndarray, labels: np.ndarray, attribute: int) -> np.ndarray
     Another attribute's modes are clusters too, and no nuisance label accounts for them.
     """
     binned = ((x - x.min(0)) / (np.ptp(x, axis=0) + 1e-12) * (BINS - 1)).round().astype(int)
-    told = [[mutual_information(_counts(column, label)) for label in labels.T] for column in binned.T]
+    told = [[mutual_information(contingency(label, column)) for label in labels.T] for column in binned.T]
     own = np.argmax(told, 1) == attribute
     return own if own.any() else ~own
-
-
-def _counts(bins: np.ndarray, label: np.ndarray) -> np.ndarray:
-    return np.bincount(label * BINS + bins, minlength=(label.max() + 1) * BINS).reshape(-1, BINS)

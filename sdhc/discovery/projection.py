@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sdhc.evaluation.accuracy import contingency
+
 FIT_ROWS = 3000
 
 
@@ -39,3 +41,22 @@ def members(labels: np.ndarray) -> list[np.ndarray]:
 
 def nearest(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return (x @ centres.T - (centres**2).sum(1) / 2).argmax(1)
+
+
+def means(y: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The mean of each label up to the largest; zero for one with no rows."""
+    return np.stack([np.bincount(labels, column) for column in y.T], 1) / np.bincount(labels).clip(min=1)[:, None]
+
+
+def whitener(residuals: np.ndarray) -> np.ndarray:
+    """The matrix that gives the residuals unit spread in every direction."""
+    spreads, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+    return axes / np.sqrt(spreads.clip(0) + 0.01 * spreads.mean() + 1e-12)
+
+
+def shifts(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each nuisance value's shift in the least-squares fit of y = centre[label] + shift[nuisance]."""
+    table = contingency(nuisance, labels)
+    system = np.diag(table.sum(1)) - table / table.sum(0).clip(min=1) @ table.T
+    sums = means(y - means(y, labels)[labels], nuisance) * table.sum(1, keepdims=True)
+    return np.linalg.lstsq(system, sums, rcond=1e-9)[0]

@@ -1,17 +1,15 @@
 """Figures of a comparison: accuracy, the shift curve, cells and losses."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from sdhc.data.dataset import Attribute
 from sdhc.methods import METHODS
-from sdhc.plots.theme import GREY, PALETTE, TEST_LABELS, colour, faded, literal, styled, symbol
+from sdhc.plots.theme import GREY, PALETTE, TEST_LABELS, colour, faded, literal, panels, styled, symbol
 from sdhc.runs.run import Run
 
 ACCURACY = "Accuracy (%)"
@@ -90,14 +88,6 @@ def shift_curve(table: pd.DataFrame, limit: float | None = None) -> go.Figure:
     return styled(figure, y=ACCURACY, height=280)
 
 
-def _panels(titles: Sequence[str], **shared: Any) -> tuple[go.Figure, list[tuple[int, int]], int]:
-    rows, columns = math.ceil(len(titles) / PER_ROW), min(len(titles), PER_ROW)
-    gaps = {"horizontal_spacing": 0.02, "vertical_spacing": 0.25 / rows}
-    figure = make_subplots(rows, columns, subplot_titles=list(map(literal, titles)), **gaps, **shared)
-    figure.update_annotations(font_size=14)
-    return figure, [(at // columns + 1, at % columns + 1) for at in range(len(titles))], rows
-
-
 def cell_table(runs: Sequence[Run], target: Attribute, nuisance: Attribute) -> pd.DataFrame:
     """Test accuracy in each (mode, nuisance) cell, or each (target, nuisance) one where modes are unknown."""
     records = [
@@ -113,7 +103,7 @@ def cell_table(runs: Sequence[Run], target: Attribute, nuisance: Attribute) -> p
 def cell_grid(table: pd.DataFrame) -> go.Figure:
     """From `cell_table`. Each method's mean."""
     methods = list(table["method"].unique())
-    figure, places, rows = _panels([METHODS[name].label for name in methods], shared_yaxes=True)
+    figure, places = panels([literal(METHODS[name].label) for name in methods], PER_ROW, shared_yaxes=True)
     for name, place in zip(methods, places, strict=True):
         grid = 100 * table[table["method"] == name].pivot_table("accuracy", "group", "nuisance", sort=False)
         labels = {"x": list(map(literal, grid.columns)), "y": list(map(literal, grid.index))}
@@ -130,7 +120,7 @@ def cell_grid(table: pd.DataFrame) -> go.Figure:
             **scale,
         )
     figure.update_xaxes(type="category").update_yaxes(type="category", autorange="reversed", showgrid=False)
-    return styled(figure, height=270 * rows)
+    return styled(figure, height=270 * places[-1][0])
 
 
 def loss_table(runs: Sequence[Run]) -> pd.DataFrame:
@@ -150,8 +140,8 @@ def loss_table(runs: Sequence[Run]) -> pd.DataFrame:
 def loss_curves(table: pd.DataFrame) -> go.Figure:
     """From `loss_table`."""
     methods, losses = list(table["method"].unique()), list(table["loss"].unique())
-    figure, places, rows = _panels([METHODS[name].label for name in methods], shared_yaxes="all")
-    named = set()
+    figure, places = panels([literal(METHODS[name].label) for name in methods], PER_ROW, shared_yaxes="all")
+    rows, named = places[-1][0], set()
     for (method, loss), own in table.groupby(["method", "loss"], sort=False):
         at, (row, column) = losses.index(loss), places[methods.index(method)]
         line = {"color": PALETTE[at % len(PALETTE)], "dash": ("solid", "dash", "dot")[at % 3]}

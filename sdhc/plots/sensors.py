@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from sdhc.methods import METHODS
 from sdhc.plots import theme
@@ -37,7 +36,7 @@ def representation_maps(study: SensorStudy, by_nuisance: bool = False) -> go.Fig
     labels = np.array(study.map_nuisances) if by_nuisance else targets
     names = np.unique(labels) if by_nuisance else study.targets
     hover = np.array([f"{target}, {value}" for target, value in zip(targets, study.map_nuisances, strict=True)])
-    figure, places = _panels([METHODS[method].label for method in study.maps])
+    figure, places = theme.panels([METHODS[method].label for method in study.maps], _PANELS_A_ROW)
     for (row, column), points in zip(places, map(np.array, study.maps.values()), strict=True):
         for at, name in enumerate(names):
             colour = theme.PALETTE[at % len(theme.PALETTE)]
@@ -65,7 +64,7 @@ def mode_waveforms(waveforms: Sequence[Waveform], nuisance: str) -> go.Figure:
         f"{nuisance.split()[-1]}{'s' * (mode.nuisances > 1)}</sup>"
         for at, mode in enumerate(waveforms)
     ]
-    figure, places = _panels(titles, shared_xaxes="all", shared_yaxes="all")
+    figure, places = theme.panels(titles, _PANELS_A_ROW, shared_xaxes="all", shared_yaxes="all")
     for (row, column), mode in zip(places, waveforms, strict=True):
         for channel, mean in enumerate(mode.mean):
             name, colour = "xyz"[channel] if len(mode.mean) > 1 else "signal", theme.PALETTE[channel]
@@ -88,15 +87,8 @@ def _around(mode: Waveform, channel: int, colour: str) -> go.Scatter:
     return go.Scatter(x=np.arange(len(y)) % (len(mean) + 1), y=y, line=line, **quiet)
 
 
-def _panels(titles: Sequence[str], **sharing: str) -> tuple[go.Figure, list[tuple[int, int]]]:
-    places = [(at // _PANELS_A_ROW + 1, at % _PANELS_A_ROW + 1) for at in range(len(titles))]
-    rows, columns = places[-1][0], min(len(titles), _PANELS_A_ROW)
-    spacing = {"horizontal_spacing": 0.02, "vertical_spacing": 0.3 / rows}
-    return make_subplots(rows, columns, subplot_titles=titles, **spacing, **sharing), places
-
-
 def _finished(figure: go.Figure, height: int) -> go.Figure:
     """The legend goes below, since the panels' titles are where the house style puts it."""
-    theme.styled(figure, height=height).update_annotations(font_size=14)
+    theme.styled(figure, height=height)
     legend = {"y": 0, "yref": "container", "yanchor": "bottom", "itemsizing": "constant"}
     return figure.update_layout(legend=legend, margin={"t": 44})

@@ -1,8 +1,10 @@
 """One look for every figure. Backgrounds are clear and lines are mid-grey, so a figure suits light and dark pages."""
 
 import html
+from collections.abc import Sequence
 
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
 from sdhc.methods import METHODS
 
@@ -35,6 +37,15 @@ def faded(hex_colour: str, opacity: float) -> str:
 def literal(text: object) -> str:
     """Users' text for a title, tick or legend, where Plotly would read tags."""
     return html.escape(str(text), quote=False)
+
+
+def panels(titles: Sequence[str], across: int, **sharing: str | bool) -> tuple[go.Figure, list[tuple[int, int]]]:
+    """A figure with a panel for each title, and each one's row and column."""
+    places = [(at // across + 1, at % across + 1) for at in range(len(titles))]
+    rows, columns = places[-1][0], min(len(titles), across)
+    spacing = {"horizontal_spacing": 0.02, "vertical_spacing": 0.3 / rows}
+    figure = make_subplots(rows, columns, subplot_titles=titles, **spacing, **sharing)
+    return figure.update_annotations(font_size=14), places
 
 
 def styled(figure: go.Figure, x: str | None = None, y: str | None = None, height: int = 340) -> go.Figure:

@@ -1,12 +1,11 @@
 """`compare`: answer each config from the store, or train it."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sdhc.config import RunConfig
+from sdhc.config import RunConfig, by_data
 from sdhc.data.dataset import Dataset
 from sdhc.registry import load_plugins
 from sdhc.runs import store
@@ -72,12 +71,9 @@ def execute(
 
 
 def _waves(configs: Sequence[RunConfig], most: int) -> Iterator[list[tuple[RunConfig, Dataset]]]:
-    sharing: dict[tuple[str, int], list[RunConfig]] = defaultdict(list)
-    for config in configs:
-        sharing[config.data.model_dump_json(), config.seed].append(config)
     wave: list[tuple[RunConfig, Dataset]] = []
     values = 0
-    for alike in sharing.values():
+    for alike in by_data(configs):
         data = dataset(alike[0].data, alike[0].seed)
         wave += [(config, data) for config in alike]
         values += data.train.rows.values

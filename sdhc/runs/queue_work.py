@@ -6,8 +6,7 @@ import pickle
 import signal
 import time
 import traceback
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -18,7 +17,7 @@ import psutil
 import threadpoolctl
 import torch
 
-from sdhc.config import RunConfig
+from sdhc.config import RunConfig, by_data
 from sdhc.errors import InputError, memory_explained
 from sdhc.registry import load_plugins
 from sdhc.runs.comparing import compare, execute
@@ -41,8 +40,8 @@ class Pace(IntEnum):
     """Only when nothing else waits."""
 
 
-class Report(Protocol):
-    """Tells the queue how far the work is. It raises when the work has been cancelled."""
+class Reporter(Protocol):
+    """A `Report` that tells the queue, and can carry pictures. It raises when the work has been cancelled."""
 
     def __call__(self, share: float, activity: str = "", previews: dict[str, Any] | None = None) -> None: ...
 
@@ -59,7 +58,7 @@ class Call:
     def joins(self, stack: Sequence["Work"]) -> bool:
         return False
 
-    def run(self, stack: Sequence[Any], report: Report) -> list[Any]:
+    def run(self, stack: Sequence[Any], report: Reporter) -> list[Any]:
         return [self.function(report, *self.arguments)]
 
 
@@ -83,7 +82,7 @@ class Training:
         runs = sum(len(one.configs) for one in (self, *alike))
         return len(alike) == len(stack) and self.pace == stack[0].pace == Pace.QUICK and runs <= STACK_RUNS
 
-    def run(self, stack: Sequence[Any], report: Report) -> list[Any]:
+    def run(self, stack: Sequence[Any], report: Reporter) -> list[Any]:
         watched = {config: one.preview for one in stack if one.preview for config in map(id, one.configs)}
 
         due = 0.0  # Pictures cost time, so a crowded stack makes few.
@@ -111,10 +110,7 @@ Work = Call | Training
 
 def pieces(configs: Sequence[RunConfig]) -> list[tuple[RunConfig, ...]]:
     """Runs grouped by the data they read. Pieces go to different workers, and others' work can go between them."""
-    groups: dict[Hashable, list[RunConfig]] = defaultdict(list)
-    for config in configs:
-        groups[config.data.model_dump_json(), config.seed].append(config)
-    return [tuple(all_[at : at + STACK_RUNS]) for all_ in groups.values() for at in range(0, len(all_), STACK_RUNS)]
+    return [tuple(all_[at : at + STACK_RUNS]) for all_ in by_data(configs) for at in range(0, len(all_), STACK_RUNS)]
 
 
 class _Stopped(BaseException):

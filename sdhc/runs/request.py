@@ -16,7 +16,7 @@ from sdhc.discovery import DEFAULT_DISCOVERY, DISCOVERIES
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.networks import ENCODERS
-from sdhc.registry import Registry, load_plugins
+from sdhc.registry import load_plugins
 
 DEFAULT_METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-t", "sd-hc-plus")
 MAX_RUNS = 10_000
@@ -127,15 +127,13 @@ class Request(Frozen):
         if not applies(name, spec):
             lacking = "true modes" if method.modes == "true" else "way to take the nuisance out"
             raise InputError(f"{method.label} cannot run on {spec.label}, which has no {lacking}. Leave it out.")
-        used: list[tuple[Registry[Any], str]] = [(DATASETS, data.name), (ENCODERS, recipe.encoder), (METHODS, name)]
         settings: dict[str, Any] = {}
         DISCOVERIES[self.discovery], ENCODERS[recipe.encoder]  # an unknown name fails here, before any training
         if method.modes in ("discovered", "own"):
             settings["modes"] = self.modes or spec.modes
         if method.modes == "discovered":
             settings |= {"discovery": method.discovery or self.discovery, "mode_labels": self.mode_labels}
-            used.append((DISCOVERIES, settings["discovery"]))
-        plugins = tuple(sorted({table.digests[row] for table, row in used if row in table.digests}))
+        plugins = plugins_behind(data.name, recipe.encoder, name, settings.get("discovery"))
         return RunConfig(
             data=data, method=name, seed=seed, schedule=self.schedule, recipe=recipe, plugins=plugins, **settings
         )
@@ -165,14 +163,21 @@ class Request(Frozen):
             if name == "options":
                 words += [word for key, one in value.items() for word in ("--set", f"{key}={one}")]
             else:
-                words += [f"--{name.replace('_', '-')}", _written(value)]
+                words += [f"--{name.replace('_', '-')}", written(value)]
         return shlex.join(words)
 
 
-def _written(value: Any) -> str:
+def plugins_behind(data: str, encoder: str, method: str, discovery: str | None) -> tuple[str, ...]:
+    """The digests of the plug-in files that these rows came from, in this process."""
+    used = (DATASETS, data), (ENCODERS, encoder), (METHODS, method), (DISCOVERIES, discovery)
+    return tuple(sorted({table.digests[row] for table, row in used if row in table.digests}))
+
+
+def written(value: Any) -> str:
+    """A setting as a flag or a link spells it."""
     if not isinstance(value, tuple):
         return str(value)
-    return ("/" if isinstance(value[0], tuple) else ",").join(map(_written, value))
+    return ("/" if isinstance(value[0], tuple) else ",").join(map(written, value))
 
 
 def _has_true_modes(spec: DataSpec) -> bool:

@@ -48,9 +48,13 @@ class Store:
     def keep(self, run: Run) -> Path:
         """Save a run under a name made from its content, so that it never replaces another."""
         content = checkpoint.to_bytes(run)
-        path = self.folder / f"{hashlib.sha256(content).hexdigest()[:20]}{checkpoint.SUFFIX}"
+        path = self.folder / f"{name_of(content)}{checkpoint.SUFFIX}"
         write_atomically(path, content)
         return path
+
+
+def name_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]
 
 
 def shipped() -> Store:

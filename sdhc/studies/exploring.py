@@ -19,9 +19,9 @@ from sdhc.discovery.kmeans import count_curves
 from sdhc.discovery.projection import principal
 from sdhc.evaluation.embedding import tsne
 from sdhc.methods import METHODS
+from sdhc.progress import Report
 from sdhc.randomness import numpy_stream
 from sdhc.runs.labelling import features
-from sdhc.runs.queue_work import Report
 from sdhc.runs.request import Request
 from sdhc.runs.run import Run, dataset
 from sdhc.studies.sweeping import request as request_of

@@ -78,7 +78,7 @@ def _cut(tasks: Iterable[Task], resources: Resources) -> Iterator[list[Task]]:
     groups: dict[tuple[object, ...], list[Task]] = defaultdict(list)
     for task in tasks:
         config = task[0]
-        shared = (config.data.model_dump_json(), config.seed) if config.data.fingerprint and not wide else ()
+        shared = config.data_key if config.data.fingerprint and not wide else ()
         groups[config.data.name, config.schedule, _tracked(config), *shared].append(task)
     for group in groups.values():
         group.sort(key=lambda task: _place(task[0]))
@@ -87,7 +87,7 @@ def _cut(tasks: Iterable[Task], resources: Resources) -> Iterator[list[Task]]:
 
 
 def _place(config: RunConfig) -> tuple[object, ...]:
-    return config.data.model_dump_json(), config.seed, pretraining_of(config) or "", config.discovery or ""
+    return config.data_key, pretraining_of(config) or "", config.discovery or ""
 
 
 def _stack(config: RunConfig) -> int:

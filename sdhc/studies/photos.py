@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 from sdhc.config import DataConfig
 from sdhc.data.photos.canine import CANINE_BG, STRONG_COR_H
 from sdhc.data.photos.composites import compose
-from sdhc.data.photos.pretrained import share_of
+from sdhc.progress import Report
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
-from sdhc.studies.showcase import Report, Showcase, train
+from sdhc.studies.showcase import Showcase, train
 
 SETTINGS = {"table-16": None, "strong": STRONG_COR_H}
 """The cor_h of each shipped study."""
@@ -38,9 +38,9 @@ class PhotoStudy(Showcase):
 def study_photos(report: Report, request: Request, device: str = "auto") -> PhotoStudy:
     """Build whatever is not cached of the data set, train the request's runs or find them stored, and describe them."""
     config = request.data_config()
-    composites = compose(Path(str(config.source)), str(config.options["masks"]), share_of(report))
+    composites = compose(Path(str(config.source)), str(config.options["masks"]), report)
     if request.spec is CANINE_BG:
-        composites.features(share_of(report))
+        composites.features(report)
     scored, shown = train(report, request, device)
     data = dataset(config, shown[0].config.seed)
     discovering = next((run for run in shown if run.config.discovery), None)

@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field
 from sdhc.data.dataset import Rows
 from sdhc.discovery.projection import members, sample
 from sdhc.evaluation.embedding import tsne
+from sdhc.progress import Report
 from sdhc.randomness import numpy_stream
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
-from sdhc.studies.showcase import Report, Showcase, train
+from sdhc.studies.showcase import Showcase, train
 
 MAP_ROWS = 900
 EXAMPLES = 20

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Callable
 from typing import Self
 
 import pandas as pd
@@ -12,15 +11,13 @@ from sdhc.config import RunConfig
 from sdhc.errors import InputError
 from sdhc.evaluation.significance import paired_p
 from sdhc.paths import ASSETS, write_atomically
+from sdhc.progress import Report
 from sdhc.runs.comparing import execute
 from sdhc.runs.request import Request
 from sdhc.runs.run import Comparison, Run
 
 METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-plus")
 SHIPPED = ASSETS / "results" / "pages"
-
-Report = Callable[[float, str], None]
-"""Hears the share that is done, and of what."""
 
 
 class Showcase(BaseModel):

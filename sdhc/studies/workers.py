@@ -14,14 +14,11 @@ import psutil
 
 from sdhc import registry
 from sdhc.config import RECIPE_VERSION, RunConfig
-from sdhc.data import DATASETS
 from sdhc.data.dataset import Dataset
-from sdhc.discovery import DISCOVERIES
 from sdhc.errors import InputError, import_extra
-from sdhc.methods import METHODS
-from sdhc.networks import ENCODERS
 from sdhc.paths import cache_folder, write_atomically
 from sdhc.runs.fitting import fit
+from sdhc.runs.request import plugins_behind
 from sdhc.runs.run import dataset
 from sdhc.studies.measures import Record, record
 from sdhc.training import devices
@@ -50,12 +47,8 @@ class Batch:
     def datasets(self) -> dict[tuple[str, int], Dataset]:
         if self.data is not None:
             return pickle.loads(self.data)
-        configs = {_data_key(config): config for config, _ in self.tasks}
+        configs = {config.data_key: config for config, _ in self.tasks}
         return {key: dataset(config.data, config.seed) for key, config in configs.items()}
-
-
-def _data_key(config: RunConfig) -> tuple[str, int]:
-    return config.data.model_dump_json(), config.seed
 
 
 def train(batch: Batch) -> Records:
@@ -67,7 +60,7 @@ def train(batch: Batch) -> Records:
             "results. Install the same version everywhere, and restart the workers."
         )
     sets = batch.datasets()
-    work = [(config, sets[_data_key(config)]) for config, _ in batch.tasks]
+    work = [(config, sets[config.data_key]) for config, _ in batch.tasks]
     runs = fit(work, devices.resolve(batch.device))
     return {
         config.key: record(run, data, measures)
@@ -76,9 +69,8 @@ def train(batch: Batch) -> Records:
 
 
 def _same_code(config: RunConfig) -> bool:
-    rows = (DATASETS, config.data.name), (ENCODERS, config.recipe.encoder), (METHODS, config.method)
-    digests = {table.digests.get(row or "") for table, row in (*rows, (DISCOVERIES, config.discovery))}
-    return config.version == RECIPE_VERSION and digests - {None} == set(config.plugins)
+    plugins = plugins_behind(config.data.name, config.recipe.encoder, config.method, config.discovery)
+    return (config.version, config.plugins) == (RECIPE_VERSION, plugins)
 
 
 def _on_disk(path: Path, source: bytes) -> Path:

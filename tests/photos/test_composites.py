@@ -27,8 +27,8 @@ def dogs(canine_source, tmp_path, monkeypatch):
 
 
 def killed_at(count):
-    def report(label, done, total):
-        if done >= count:
+    def report(share, activity):
+        if f": {count} of" in activity:
             raise KeyboardInterrupt
 
     return report
@@ -81,7 +81,7 @@ def test_the_light_cutter_finds_the_subject_and_resumes_after_a_kill(tiny_models
     with pytest.raises(KeyboardInterrupt):
         cut_masks(dogs, "dino", killed_at(4))
     heard = []
-    masks = cut_masks(dogs, "dino", lambda label, done, total: heard.append(done))
+    masks = cut_masks(dogs, "dino", lambda share, activity: heard.append(round(share * len(dogs))))
     assert heard == list(range(4, len(dogs)))
     found, true = (
         np.array([read_mask(mask, 64) > 0.5 for mask in files])

@@ -12,12 +12,13 @@ import pandas as pd
 from sdhc.data.archives import Member, Upload, members
 from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.pictures import IMAGE_SUFFIXES, digest, images_among, read_picture
-from sdhc.data.photos.pretrained import Report, require_extra
+from sdhc.data.photos.pretrained import require_extra
 from sdhc.data.tables import limits
 from sdhc.data.tables.prepare import Prepared, Roles, prepare
 from sdhc.data.tables.reader import WORKBOOKS, parse_table
 from sdhc.data.tables.table import Table, listed, split_names
 from sdhc.errors import InputError
+from sdhc.progress import Report
 
 MAX_IMAGES = 50_000
 FEATURE = "ResNet-18 feature"

@@ -9,16 +9,9 @@ import torch
 
 from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pictures import SIDE
-from sdhc.data.photos.pretrained import (
-    RESNET,
-    Report,
-    batches,
-    channels_first,
-    fastest_device,
-    load_pretrained,
-    normalise,
-)
+from sdhc.data.photos.pretrained import RESNET, channels_first, fastest_device, load_pretrained, normalise
 from sdhc.paths import cache_folder
+from sdhc.progress import Report, batches
 
 _BATCH = 32
 

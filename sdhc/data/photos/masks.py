@@ -11,9 +11,10 @@ from sdhc.data.archives import Member, members
 from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
 from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pictures import digest, encode, images_among, read_picture
-from sdhc.data.photos.pretrained import DINO, SAM, Report, batches, fastest_device, load_pretrained
+from sdhc.data.photos.pretrained import DINO, SAM, fastest_device, load_pretrained
 from sdhc.errors import InputError
 from sdhc.paths import cache_folder, write_atomically
+from sdhc.progress import Report, batches
 
 _RECIPE = 1
 _PROBE_PICTURES = 64

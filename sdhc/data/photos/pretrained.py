@@ -1,14 +1,13 @@
 """The pretrained image models, which need the `images` extra, and the input they expect."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from sdhc.errors import InputError, import_extra
 
@@ -16,21 +15,11 @@ RESNET = "microsoft/resnet-18"
 DINO = "facebook/dinov2-small"
 SAM = "facebook/sam-vit-base"
 
-Report = Callable[[str, int, int], None]
-"""Hears what is being made, how many are done, and how many there are."""
-
-_Item = TypeVar("_Item")
-
 
 def require_extra() -> None:
     """Say what to install before any long work, without the seconds that importing transformers takes."""
     if find_spec("transformers") is None:
         import_extra("transformers", "images")
-
-
-def share_of(report: Callable[[float, str], None]) -> Report:
-    """Pass progress on to a listener that takes a share and a sentence."""
-    return lambda label, done, total: report(done / total, f"{label}: {done:,} of {total:,}")
 
 
 def load_pretrained(name: str) -> Any:
@@ -62,15 +51,3 @@ def normalise(pixels: Tensor) -> Tensor:
     """Values of 0 to 255 in (rows, 3, side, side), standardised as ImageNet's were."""
     mean, spread = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
     return torch.stack([(pixels[:, c] / 255 - mean[c]) / spread[c] for c in range(3)], dim=1)
-
-
-def batches(todo: Sequence[_Item], size: int, total: int, label: str, report: Report | None) -> Iterator[list[_Item]]:
-    """Walk through what is left of `total` items, with progress to `report` or else to standard error."""
-    done = total - len(todo)
-    with tqdm(desc=label, total=total, initial=done, mininterval=2, disable=bool(report) or not todo) as bar:
-        for start in range(0, len(todo), size):
-            if report:
-                report(label, done + start, total)
-            batch = list(todo[start : start + size])
-            yield batch
-            bar.update(len(batch))

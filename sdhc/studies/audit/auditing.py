@@ -1,6 +1,6 @@
 """The audit's steps, in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from sdhc.data.photos.album import Album, is_album, open_album
-from sdhc.data.photos.pretrained import share_of
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.prepare import Prepared, Roles, prepare
 from sdhc.data.tables.reader import open_table
@@ -17,6 +16,7 @@ from sdhc.data.tables.table import Table
 from sdhc.discovery.confirmed import find_modes
 from sdhc.errors import InputError
 from sdhc.estimator import DEFAULT_METHOD, SDHCClassifier
+from sdhc.progress import Report
 from sdhc.randomness import numpy_stream
 from sdhc.runs.tabular import check_methods
 from sdhc.studies.audit.portraits import describe_modes, map_class, picture_modes
@@ -26,8 +26,6 @@ from sdhc.studies.audit.verdict import weigh
 from sdhc.training import devices
 
 MAPPED_CLASSES = 4
-Report = Callable[[float, str], None]
-"""Takes the share done and the activity. Raise from it to cancel."""
 
 
 def audit(
@@ -65,7 +63,7 @@ def audit_album(
     device: str = "auto",
     report: Report | None = None,
 ) -> Audit:
-    prepared = album.prepare(roles, report and share_of(report))
+    prepared = album.prepare(roles, report)
     files = [album.files[row] for row in np.flatnonzero(prepared.example_of_rows >= 0)]
     return picture_modes(audit_prepared(prepared, method, seed, device, report), files)
 

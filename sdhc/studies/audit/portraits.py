@@ -9,9 +9,8 @@ import pandas as pd
 from sdhc.data.archives import Member
 from sdhc.data.photos.pictures import read_picture
 from sdhc.data.tables.examples import Examples
-from sdhc.discovery.confirmed import means, whitener
 from sdhc.discovery.mixture import DIMENSIONS
-from sdhc.discovery.projection import compact, members, principal, sample
+from sdhc.discovery.projection import compact, means, members, principal, sample, whitener
 from sdhc.randomness import numpy_stream
 from sdhc.studies.audit.result import Audit
 

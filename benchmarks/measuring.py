@@ -1,7 +1,12 @@
-"""Peak memory of a process and all its children."""
+"""The time that something takes, and the peak memory of its process with all its children."""
 
 import contextlib
+import subprocess
+import sys
 import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
@@ -27,3 +32,18 @@ class Peak:
                 family = [self.process, *(self.process.children(recursive=True) if self.children else ())]
                 self.megabytes = max(self.megabytes, sum(one.memory_info().rss for one in family) // 10**6)
             self._stop.wait(0.1)
+
+
+def timed(action: Callable[[], object], pid: int | None = None) -> str:
+    with Peak(pid) as peak:
+        started = time.perf_counter()
+        action()
+        measured = f"{time.perf_counter() - started:.1f} s, {peak.megabytes} MB"
+    print(measured, file=sys.stderr, flush=True)
+    return measured
+
+
+def run_command(words: list[str], folder: Path) -> str:
+    with subprocess.Popen([sys.executable, "-m", "sdhc", *words], cwd=folder, stdout=subprocess.DEVNULL) as process:
+        measured = timed(process.wait, process.pid)
+    return measured if process.returncode == 0 else "failed"
