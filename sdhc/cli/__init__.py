@@ -1,5 +1,6 @@
 """The `sdhc` command. Each command imports the library only when it runs, so help comes at once."""
 
+import io
 import sys
 
 import typer
@@ -24,6 +25,8 @@ cli.command("list")(listing.listing)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A pipe on Windows has no σ, nor most of users' own letters.
     try:
         with memory_explained():
             cli(arguments, prog_name="sdhc")

@@ -18,20 +18,25 @@ def download(url: str, checksum: str | None, folder: str) -> Path:
 
     Args:
         url: Where the file is.
-        checksum: Such as "md5:f68b...", or None where the publisher gives none.
+        checksum: Such as "md5:f68b...", or None for a zip or rar whose publisher gives none.
         folder: The cache's subfolder.
     """
     import pooch
 
     name = url.rsplit("/", 1)[-1]
     try:
-        path = pooch.retrieve(url, checksum, name, cache_folder() / folder, progressbar=sys.stderr.isatty())
+        path = Path(pooch.retrieve(url, checksum, name, cache_folder() / folder, progressbar=sys.stderr.isatty()))
     except (OSError, ValueError) as error:
         cause = "its checksum was wrong" if "hash" in str(error) else type(error).__name__
         raise InputError(
             f"Could not download {url} ({cause}). Try again, or fetch it yourself and name its folder as the source."
         ) from error
-    return Path(path)
+    with path.open("rb") as file:
+        sound = checksum or file.read(4).startswith((b"PK", b"Rar!"))
+    if not sound:  # pooch would keep a hotel's sign-in page for good
+        path.unlink()
+        raise InputError(f"{url} sent something other than an archive. Check the connection, and try again.")
+    return path
 
 
 def fingerprint(files: Iterable[Path]) -> str:

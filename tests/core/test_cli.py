@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -90,3 +91,8 @@ def test_a_command_imports_nothing_slow_that_it_does_not_use(command, unneeded):
     finished = subprocess.run(words, capture_output=True, text=True, cwd=BUNDLE, check=True)
     imported = set(finished.stderr.split())
     assert "typer" in imported and not unneeded & imported
+
+
+def test_output_survives_a_pipe_that_has_no_greek_letters():
+    words, environment = [sys.executable, "-m", "sdhc", "compare", "--help"], {"PYTHONIOENCODING": "cp1252"}
+    assert b"Noise level (?)" in subprocess.check_output(words, cwd=BUNDLE, env=os.environ | environment)

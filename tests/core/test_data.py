@@ -4,6 +4,7 @@ import hashlib
 import http.server
 import struct
 import threading
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from sdhc import DATASETS, InputError, Request
 from sdhc.data import coloured, idx, toy, toy4
 from sdhc.data.correlation import mutual_information, shifted
+from sdhc.data.sources import download
 from sdhc.runs.run import dataset
 
 TOY = DATASETS["toy"].correlation
@@ -137,6 +139,10 @@ def test_a_download_is_checked_and_a_failed_one_leaves_nothing(tmp_path, monkeyp
             replace(archive, sums=("0" * 32,) * 4).files("download")
         with pytest.raises(InputError, match="Could not download"):
             replace(archive, url=f"{archive.url}/missing").files("download")
+        with pytest.raises(InputError, match="other than an archive"):
+            download(f"{archive.url}/{idx.NAMES[0]}.gz", None, "unchecked")
         assert not any(path.is_file() for path in (tmp_path / "home").rglob("*"))
         assert archive.files("download")[0].read_bytes() == (served / f"{idx.NAMES[0]}.gz").read_bytes()
+        zipfile.ZipFile(served / "empty.zip", "w").close()
+        assert zipfile.is_zipfile(download(f"{archive.url}/empty.zip", None, "unchecked"))
         server.shutdown()
