@@ -15,6 +15,8 @@ STYLE = """<style>
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
 [class*="st-key-status_"] { min-height: 2.7rem; justify-content: center; }
 [class*="st-key-status_"]:empty { min-height: 0; }
+[class*="st-key-panels_"] { overflow: auto hidden; }
+[class*="st-key-panels_"] > div { min-width: 52rem; }
 [data-testid="stTabPanel"]:not(:has([data-testid="stElementContainer"])) { padding: 0; }
 [data-testid="stExpandSidebarButton"] { width: auto; }
 [data-testid="stExpandSidebarButton"]::after { content: "Menu"; padding-inline: 0.2rem 0.4rem; }

@@ -16,7 +16,10 @@ def chart(name: str, figure: go.Figure, caption: str = "") -> None:
         "modeBarButtons": [["toImage", "resetScale2d"]],
         "toImageButtonOptions": {"format": "svg", "filename": name},
     }
-    st.plotly_chart(figure, key=f"chart_{name}", config=config, alt=caption or name)
+    across = len({axis.domain for axis in figure.select_xaxes()})
+    # Three panels or more would be crushed on a phone, so there they scroll sideways.
+    place = st.container(key=f"panels_{name}") if across > 2 else st
+    place.plotly_chart(figure, key=f"chart_{name}", config=config, alt=caption or name)
     if caption:
         st.caption(caption)
 

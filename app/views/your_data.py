@@ -69,6 +69,7 @@ def show(audit: Audit, prepared: Prepared, command: str) -> None:
 
 
 st.title("Your data", anchor=False)
+st.space("xxsmall")
 with st.sidebar:
     source = own_table.source()
     roles = own_table.roles(source)
