@@ -34,8 +34,10 @@ class Cases:
     def _baseline(self, data: str) -> float:
         """Its seconds for the four methods and one seed. On CMNIST it times slices, and scales them up."""
         sliced = ["--sigma", "0.5", "--time-only"] if data == "cmnist" else []
+        plain = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}  # sdhc sets it
         outputs = [
-            subprocess.check_output([sys.executable, self.script, data, "--method", m, *sliced]) for m in METHODS
+            subprocess.check_output([sys.executable, self.script, data, "--method", m, *sliced], env=plain)
+            for m in METHODS
         ]
         frame = pd.DataFrame(map(json.loads, outputs))
         print(f"Baseline, {data}, seed 0: {frame.seconds.sum():.1f} s", *_accuracies(frame), sep="\n  ", flush=True)

@@ -96,3 +96,10 @@ def test_a_command_imports_nothing_slow_that_it_does_not_use(command, unneeded):
 def test_output_survives_a_pipe_that_has_no_greek_letters():
     words, environment = [sys.executable, "-m", "sdhc", "compare", "--help"], {"PYTHONIOENCODING": "cp1252"}
     assert b"Noise level (?)" in subprocess.check_output(words, cwd=BUNDLE, env=os.environ | environment)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the setting is GNU OpenMP's")
+def test_torchs_threads_give_up_a_busy_core_soon():
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    words, environment["OMP_DISPLAY_ENV"] = [sys.executable, "-c", "import sdhc, torch"], "verbose"
+    assert b"GOMP_SPINCOUNT = '1000'" in subprocess.run(words, cwd=BUNDLE, env=environment, capture_output=True).stderr
