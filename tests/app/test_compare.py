@@ -24,6 +24,7 @@ def link(page):
 
 
 def open_tab(page, name):
+    settle(page)
     page.get_by_role("tab", name=name).click()
 
 
