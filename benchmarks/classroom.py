@@ -100,7 +100,7 @@ class Visitor:
         kind = element.WhichOneof("type")
         if kind == "exception" or (kind == "alert" and element.alert.format in (Alert.ERROR, Alert.WARNING)):
             self.errors.append(element.exception.type or element.alert.body)
-        elif kind == "slider" and (name := element.slider.id.rpartition("link_")[2]) in CONTROLS:
+        elif kind == "slider" and (name := element.slider.id.rpartition("link_")[2].partition("--")[0]) in CONTROLS:
             self.sliders[name], self.drawn[name] = element.slider.id, element.slider.default[0]
         elif kind == "bidi_component":
             # A run from before the change may still be arriving. Its sliders give it away.

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 import psutil
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
@@ -85,6 +86,10 @@ def settle(page: Page) -> None:
             && !document.querySelector('[class*="st-key-progress_"], [data-testid="stSkeleton"]')""",
         timeout=PATIENCE_MS,
     )
+
+
+def link(page: Page) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(page.url).query))
 
 
 def slider(page: Page, label: str) -> Locator:

@@ -65,11 +65,12 @@ def _data(data: str, spec: DataSpec, varied: Collection[str]) -> dict[str, Any]:
         if table and links.get("cor_h"):
             links.reject("cor_h", "the link has a table too")
         if "cor_h" not in varied:
-            most, now = most_cor_h(correlation), round(correlation.hidden(table or correlation.table()), 2)
+            most = most_cor_h(correlation)
+            usual, now = (min(round(correlation.hidden(one or correlation.table()), 2), most) for one in (None, table))
             about = (
                 "How much a row's mode tells about its nuisance, beyond what its class tells: I(m; a2 | a1) in nats."
             )
-            arguments = "cor_h", AXES["cor_h"].label, 0.0, most, min(now, most)
+            arguments = "cor_h", AXES["cor_h"].label, 0.0, most, usual, now
             cor_h = links.number(st.slider, *arguments, step=0.01, help=about, resets=["table"])
             chosen = {"table": table, "cor_h": None if links.get("cor_h") is None else cor_h}
     if spec.sigma is not None and "sigma" not in varied:

@@ -5,15 +5,14 @@ Values are kept by name, not by widget, so they outlive a page change and a cont
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from inspect import signature
 from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from sdhc_ui import text
+from sdhc_ui import text, widgets
 from sdhc_ui.pages import Page
+from sdhc_ui.widgets import Widget
 
 DATA = ("sigma", "cor_h", "table", "modes", "mode_labels", "mode_weight", "source", "set")
 """What a change of data set resets."""
@@ -22,11 +21,11 @@ SHARED = ("data", *DATA, "methods", "seeds", "seed", "discovery", "schedule", "d
 
 Value = TypeVar("Value")
 Number = TypeVar("Number", int, float)
-Widget = Callable[..., Any]
 
 
 def follow(page: Page) -> None:
     """Take up a link that was opened or gone back to, and keep the address bar current."""
+    widgets.take_moves()
     state, asked = st.session_state, st.query_params.to_dict()
     context = get_script_run_ctx()
     arrived, went_back = state.get("link page") != page.title, context is not None and context.is_history_navigation
@@ -37,6 +36,7 @@ def follow(page: Page) -> None:
         state["link"] = {name: value for name, value in state.get("link", {}).items() if name in SHARED}
     if arrived or went_back:
         state["link faults"] = []
+        widgets.forget()
     state["link page"], state["link notices"] = page.title, st.empty()
     _show_faults()
     for name in [name for name in state["link"] if name not in (*SHARED, *page.settings)]:
@@ -83,8 +83,17 @@ def read(name: str, default: Value, parse: Callable[[str], Value], expected: str
         return default
 
 
-def number(widget: Widget, name: str, label: str, low: Number, high: Number, default: Number, **more: Any) -> Number:
-    """`st.slider` or `st.number_input`."""
+def number(
+    widget: Widget,
+    name: str,
+    label: str,
+    low: Number,
+    high: Number,
+    default: Number,
+    implied: Number | None = None,
+    **more: Any,
+) -> Number:
+    """`st.slider` or `st.number_input`. It shows `implied`, if another setting stands in for this one."""
 
     def parse(written: str) -> Number:
         value = type(default)(written)
@@ -92,7 +101,7 @@ def number(widget: Widget, name: str, label: str, low: Number, high: Number, def
             raise ValueError
         return value
 
-    value = read(name, default, parse, f"a number from {low:g} to {high:g}")
+    value = read(name, default if implied is None else implied, parse, f"a number from {low:g} to {high:g}")
     _draw(widget, name, value, default, lambda new: round(new, 6), label, low, high, **more)
     return value
 
@@ -118,7 +127,7 @@ def tabs(name: str, options: Mapping[str, str]) -> str:
     """A row of tabs, and the key of the open one. The caller draws only that, below them."""
     keys, first = {label: key for key, label in options.items()}, next(iter(options))
     value = read(name, first, lambda written: _among(options, [written])[0], f"one of {', '.join(options)}")
-    _draw(st.tabs, name, options[value], options[first], keys.get, list(keys))
+    _draw(st.tabs, name, options[value], options[first], keys.get, list(keys), on_change="rerun")
     return value
 
 
@@ -148,25 +157,7 @@ def _draw(
     def changed(new: Any) -> None:
         put(**dict.fromkeys(resets), **{name: None if new is None or new == default else write(new)})
 
-    controlled(widget, f"link_{name}", value, changed, *arguments, **more)
-
-
-def controlled(
-    widget: Widget, key: str, value: Any, changed: Callable[[Any], None], *arguments: Any, **more: Any
-) -> None:
-    """A widget that shows a value kept elsewhere, and reports changes to it."""
-    # Setting an equal value would pull a slider from under the user's finger.
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-    # A browser that misses the run which set the value starts from the default, so that must agree.
-    name = _default_parameter(widget.__name__)
-    more[name] = list(arguments[1]).index(value) if name == "index" else value
-    widget(*arguments, key=key, on_change=lambda: changed(st.session_state[key]), **more)
-
-
-@cache
-def _default_parameter(widget: str) -> str:
-    return next(name for name in ("value", "index", "default") if name in signature(getattr(st, widget)).parameters)
+    widgets.controlled(widget, f"link_{name}", value, changed, *arguments, **more)
 
 
 def _write() -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from sdhc.runs.request import Request, written
-from sdhc_ui import links, text
+from sdhc_ui import links, text, widgets
 
 
 def with_entry(table: np.ndarray, mode: int, value: int, p: float) -> np.ndarray:
@@ -24,8 +24,11 @@ def show(request: Request) -> pd.DataFrame:
     table = np.array(request.data_config().table)
 
     def edited(mode: int, value: int, p: float) -> None:
-        rows = correlation.checked(with_entry(table, mode, value, p))
-        links.put(cor_h=None, table=written(rows))
+        # Another move may have changed the link since this slider was drawn.
+        latest = Request(data=links.get("data") or Request().data, cor_h=links.get("cor_h"), table=links.get("table"))
+        if latest.data == request.data:
+            rows = with_entry(np.array(latest.table or correlation.table(latest.cor_h)), mode, value, p)
+            links.put(cor_h=None, table=written(correlation.checked(rows)))
 
     entries, readings = st.columns([1.7, 1], gap="medium")
     # The last nuisance value takes what is left.
@@ -34,7 +37,7 @@ def show(request: Request) -> pd.DataFrame:
         for mode, column in enumerate(entries.columns(len(table))):
             with column:
                 key, p, label = f"entry_{request.data}_{mode}_{value}", float(table[mode, value]), target.modes[mode]
-                links.controlled(st.slider, key, p, partial(edited, mode, value), text.plain(label), 0.0, 1.0)
+                widgets.controlled(st.slider, key, p, partial(edited, mode, value), text.plain(label), 0.0, 1.0)
     entries.caption("Test 1 keeps this table, test 2 makes every entry even, and test 3 reverses it.")
     with readings.container(horizontal=True):
         st.metric(

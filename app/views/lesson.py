@@ -1,10 +1,12 @@
 """Lesson: six steps, each a live figure and a question to answer before the reveal."""
 
+from functools import partial
+
 import streamlit as st
 
 from sdhc.runs.request import Request
 from sdhc.studies.exploring import AXES, LESSON_SEEDS, most_cor_h
-from sdhc_ui import links
+from sdhc_ui import links, widgets
 from sdhc_ui.lesson_steps import STEPS
 
 st.title("Hidden correlation in ten minutes", anchor=False)
@@ -25,22 +27,17 @@ with words:
         request = request if cor_h == usual else Request(cor_h=cor_h)
 with figure:
     quiz = step.figure(request, number in answers)
-
-
-def answer() -> None:
-    answers[number] = st.session_state[f"answer_{number}"]
-
-
 with words:
     if quiz:
         st.markdown(f"**{quiz.question}**")
-        st.radio(
+        widgets.controlled(
+            st.radio,
+            f"answer_{number}",
+            answers.get(number),
+            partial(answers.__setitem__, number),
             "Your answer",
             range(len(quiz.options)),
-            answers.get(number),
-            quiz.options.__getitem__,
-            key=f"answer_{number}",
-            on_change=answer,
+            format_func=quiz.options.__getitem__,
             label_visibility="collapsed",
         )
         if answers.get(number) == quiz.right:

@@ -1,9 +1,11 @@
 """Models: list, open, download, upload and delete runs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from sdhc.data import DATASETS
 from sdhc.errors import InputError
@@ -14,15 +16,16 @@ from sdhc.runs.run import Run
 from sdhc_ui import board, guard, links, shelf, stage, text
 
 
-def upload() -> None:
+def upload(files: Sequence[UploadedFile]) -> None:
     st.session_state["upload faults"] = []
-    for file in st.session_state[f"upload {st.session_state.get('uploads', 0)}"]:
+    for file in files:
         try:
             links.put(run=shelf.keep(checkpoint.from_bytes(file.getvalue(), file.name)))
         except InputError as error:
             st.session_state["upload faults"].append(str(error))
     # A new key empties the box, and frees the server's copy.
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    st.rerun()
 
 
 def delete(entry: shelf.Entry) -> None:
@@ -76,14 +79,15 @@ where = (
 )
 st.markdown(f"The runs that ship with the app, and those you save from Compare or upload. {where}")
 with st.sidebar:
-    st.file_uploader(
+    uploaded = st.file_uploader(
         "Upload runs",
         checkpoint.SUFFIX,
         accept_multiple_files=True,
         key=f"upload {st.session_state.get('uploads', 0)}",
-        on_change=upload,
         max_upload_size=guard.upload_megabytes(),
     )
+if uploaded:
+    upload(uploaded)
 for fault in st.session_state.pop("upload faults", ()):
     st.error(text.plain(fault))
 

@@ -45,9 +45,11 @@ def visit(context, server):
         if address.scheme in ("http", "https") and address.port != server.port:
             faults.append(request.url)
 
-    def open_page(path="", visitor=False, wait=True):
+    def open_page(path="", visitor=False, wait=True, socket=None):
         pages.append(page := context.new_page())
         page.on("request", watch)
+        if socket:
+            page.route_web_socket("**/_stcore/stream", socket)
         page.goto(f"{server.visitor_url if visitor else server.url}/{path}")
         if wait:
             serving.settle(page)

@@ -1,11 +1,11 @@
 import re
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.serving import board, finished, settle, slider
+from benchmarks.serving import board, finished, link, settle, slider
 from sdhc.data import toy
 from sdhc.runs import store
 from sdhc.runs.request import Request
@@ -19,12 +19,11 @@ def picture(page, name="compare"):
     return board(page, name).locator("canvas").first.evaluate("canvas => canvas.toDataURL()")
 
 
-def link(page):
-    return {name: value for name, (value,) in parse_qs(urlsplit(page.url).query).items()}
+def control(page, name):
+    return page.locator(f'[class*="st-key-link_{name}--"]')
 
 
 def open_tab(page, name):
-    settle(page)
     page.get_by_role("tab", name=name).click()
 
 
@@ -177,7 +176,7 @@ def test_every_slider_works_at_its_end(visit, key, ends):
     page.get_by_text("Advanced").click()
     for name, value in ends.items():
         before = finished(page) if name == list(ends)[-1] else None
-        page.locator(f".st-key-link_{name}").get_by_role("slider").press(key)
+        control(page, name).get_by_role("slider").press(key)
         expect(page).to_have_url(re.compile(f"{name}={value}"))
     finished(page, unlike=before)
     expect(page.get_by_text("merely follow")).to_be_visible()
@@ -193,7 +192,7 @@ def test_the_intervention_sliders_work_at_both_ends(visit):
         ("x1", "End", "9.0"),
         ("x2", "End", "5.0"),
     ):
-        page.locator(f".st-key-link_{name}").get_by_role("slider").press(key)
+        control(page, name).get_by_role("slider").press(key)
         expect(page).to_have_url(re.compile(f"{name}={value}"))
         settle(page)
     expect(board(page, "intervention")).to_have_attribute("data-identity", "9.0 5.0")
@@ -210,7 +209,7 @@ def test_the_intervention_sliders_work_at_both_ends(visit):
 def test_a_number_box_works_at_both_ends(visit, path, name, shown, ends):
     page = visit(path)
     page.get_by_text("Advanced").click()
-    box = page.locator(f".st-key-link_{name} input")
+    box = control(page, name).locator("input")
     assert (box.get_attribute("max"), box.get_attribute("min")) == ends
     for end in ends:
         box.fill(end)

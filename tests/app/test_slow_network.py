@@ -1,0 +1,112 @@
+"""No move is lost and none is made up, however late the messages between browser and server come."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from benchmarks.serving import PATIENCE_MS, link, settle, slider
+
+TABLE = "?view=table&methods=base&cor_h=0"
+
+
+class Line:
+    """A page's WebSocket, which can hold back what goes `up` to the server or `down` to the browser."""
+
+    def __init__(self, visit, path):
+        self.way, self.held = None, []
+        self.page = visit(path, wait=False, socket=self.connect)
+        settle(self.page)
+
+    def connect(self, browser):
+        server = browser.connect_to_server()
+        self.send = {"up": server.send, "down": browser.send}
+        browser.on_message(lambda message: self.carry("up", message))
+        server.on_message(lambda message: self.carry("down", message))
+
+    def carry(self, way, message):
+        (self.held.append if way == self.way else self.send[way])(message)
+
+    def move(self, act):
+        """Act, and wait until the held messages have the request, or the whole answer."""
+        before = len(self.held)
+        act()
+        for _ in range(PATIENCE_MS // 50):
+            self.page.wait_for_timeout(50)
+            if any(self.way == "up" or ends_a_run(message) for message in self.held[before:]):
+                return
+        raise AssertionError("Nothing came.")
+
+    def press(self, label, key):
+        self.move(lambda: slider(self.page, label).press(key))
+
+    def release(self):
+        way, held, self.way, self.held = self.way, self.held, None, []
+        for message in held:
+            self.send[way](message)
+
+    def final_link(self):
+        """The link once every earlier message has been dealt with, which one more move shows."""
+        self.release()
+        slider(self.page, "Seeds").press("ArrowRight")
+        expect(self.page).to_have_url(re.compile("seeds=2"))
+        settle(self.page)
+        return {name: value for name, value in link(self.page).items() if name not in ("seeds", "methods")}
+
+
+def ends_a_run(message):
+    parsed = ForwardMsg.FromString(message)
+    return parsed.HasField("script_finished") and parsed.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
+
+
+def table(*first):
+    return "/".join(f"{p},{1 - p}" for p in [*first, *[0.5] * 6][:6])
+
+
+def test_a_slider_that_has_yet_to_follow_the_table_does_not_undo_the_edit(visit):
+    line = Line(visit, TABLE)
+    line.way = "down"
+    line.press("A1", "End")
+    line.press("Noise", "Home")
+    assert line.final_link() == {"view": "table", "table": table(1.0), "sigma": "0.0"}
+    expect(slider(line.page, "Hidden correlation")).to_have_value("0.09")
+
+
+def test_a_slider_that_has_followed_the_table_can_go_back_to_where_it_was(visit):
+    page = visit(TABLE)
+    slider(page, "A1").press("End")
+    expect(slider(page, "Hidden correlation")).to_have_value("0.09")
+    slider(page, "Hidden correlation").press("Home")
+    expect(slider(page, "A1")).to_have_value("0.5")
+    assert link(page) == {"view": "table", "methods": "base", "cor_h": "0.0"}
+
+
+def test_a_slider_moved_off_a_table_and_back_gives_the_value_that_it_shows(visit):
+    line = Line(visit, f"?methods=base&table={table(1.0)}")
+    line.way = "up"
+    line.press("Hidden correlation", "ArrowRight")
+    line.press("Hidden correlation", "ArrowLeft")
+    line.final_link()
+    expect(slider(line.page, "Hidden correlation")).to_have_value("0.09")
+
+
+@pytest.mark.parametrize("arriving", [lambda held: held[-1:], lambda held: held * 20], ids=["as one", "in a burst"])
+def test_moves_that_arrive_together_all_count(visit, arriving):
+    line = Line(visit, TABLE)
+    line.way = "up"
+    line.press("A1", "End")
+    line.press("A2", "Home")
+    line.move(line.page.get_by_role("tab", name="Cells").click)
+    line.held = sorted(arriving(line.held), key=line.held.index)
+    assert line.final_link() == {"view": "cells", "table": table(1.0, 0.0)}
+
+
+def test_a_slider_keeps_the_focus_while_it_is_stepped(visit):
+    page = visit(TABLE)
+    for label, shown in (("A1", ["0.51", "0.52", "0.53"]), ("Noise", ["0.25", "0.3", "0.35"])):
+        slider(page, label).focus()
+        for value in shown:
+            page.keyboard.press("ArrowRight")
+            expect(page).to_have_url(re.compile(f"={value}"))
+            settle(page)
