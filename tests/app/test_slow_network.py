@@ -102,6 +102,14 @@ def test_moves_that_arrive_together_all_count(visit, arriving):
     assert line.final_link() == {"view": "cells", "table": table(1.0, 0.0)}
 
 
+def test_a_late_answer_relies_on_nothing_that_the_browser_has_dropped_by_then(visit):
+    line = Line(visit, "?methods=base&view=table")
+    line.way = "down"
+    for rows in ("Training", "Test 1", "Test 2", "Test 3"):
+        line.move(line.page.get_by_role("radio", name=rows).click)
+    assert line.final_link() == {"view": "table"}
+
+
 def test_a_slider_keeps_the_focus_while_it_is_stepped(visit):
     page = visit(TABLE)
     for label, shown in (("A1", ["0.51", "0.52", "0.53"]), ("Noise", ["0.25", "0.3", "0.35"])):
