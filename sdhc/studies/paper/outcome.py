@@ -66,9 +66,10 @@ class Outcome:
 
     @property
     def command(self) -> str:
-        entry = self.entry
+        entry, seeds = self.entry, self.runs["seed"].unique().tolist()
+        chosen = "" if seeds == list(range(entry.seeds)) else f" --seeds {','.join(map(str, seeds))}"
         source = f" --source {entry.data}=FOLDER" if self.from_files else ""
-        return f"sdhc reproduce {entry.name} --data {entry.data} --schedule {self.schedule}{source}"
+        return f"sdhc reproduce {entry.name} --data {entry.data} --schedule {self.schedule}{chosen}{source}"
 
     @cached_property
     def _samples(self) -> dict[tuple[str, float | None], pd.DataFrame]:

@@ -12,10 +12,10 @@ from sdhc.studies.paper.scores import SCORES
 Verdict = Literal["Holds", "Unclear", "Fails"]
 VERDICTS: tuple[Verdict, ...] = ("Holds", "Unclear", "Fails")
 RULE = (
-    f"A claim of a difference holds if a two-sided paired t-test over the seeds finds it at p < {LEVEL}, fails if the "
-    "test finds the opposite, and is unclear otherwise. A claim with a margin holds if the means are within that "
-    "margin, and fails if not. A claim about several rows takes the verdict of its weakest comparison, which is the "
-    "one shown."
+    "A claim of a difference holds if a two-sided paired t-test over the seeds, or over one seed's folds, finds it at "
+    f"p < {LEVEL}, fails if the test finds the opposite, and is unclear otherwise. A claim with a margin holds if the "
+    "means are within that margin, and fails if not. A claim about several rows takes the verdict of its weakest "
+    "comparison, which is the one shown."
 )
 
 
