@@ -1,6 +1,6 @@
 """The runs that this person can see. The host's are files; a visitor's live and die with their session."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.runs import checkpoint, store
 from sdhc.runs.run import Run
-from sdhc_ui import guard
+from sdhc_ui import guard, text
 
 SCORES = {"test1": "Test 1", "test3": "Test 3", "accuracy": "Accuracy"}
 VISITOR_BYTES = guard.VISITOR_UPLOAD_MB * 2**20
@@ -42,6 +42,20 @@ def keep(run: Run) -> str:
         raise InputError(f"A visitor keeps at most {guard.VISITOR_UPLOAD_MB} MB of runs. Download and delete some.")
     _own()[name] = content
     return name
+
+
+def save_button(runs: Sequence[Run]) -> None:
+    """It saves before the page runs, as the user's next move may cut the page short."""
+
+    def save() -> None:
+        try:
+            kept = [keep(run) for run in runs if run.weights]
+        except InputError as error:
+            st.toast(text.plain(error), icon=":material/error:", duration="infinite")
+        else:
+            st.toast(f"Saved {len(kept)} run{'s' * (len(kept) != 1)} to Models.")
+
+    st.button("Save to Models", icon=":material/bookmark_add:", disabled=not runs, on_click=save)
 
 
 def entries() -> dict[str, Entry]:

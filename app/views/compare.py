@@ -119,9 +119,7 @@ with st.container(key="view"):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     exports.menu(f"compare-{view}", figure, table, request.command(), request.python())
-    if st.button("Save to Models", icon=":material/bookmark_add:", disabled=not (runs and results.complete)):
-        kept = [shelf.keep(run) for run in runs if run.weights]
-        st.toast(f"Saved {len(kept)} run{'s' * (len(kept) != 1)} to Models.")
+    shelf.save_button(runs if results.complete else [])
 shown = f" Panels draw seed {request.seeds[0]}" + (", fold 0" if spec.folds else "")
 shown += f", with {exploring.SHOWN_ROWS} of its rows." if spec.kind == "points" else "."
 st.caption(f"{text.plain(' '.join(sentences[2:]))}{shown}")

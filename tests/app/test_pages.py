@@ -79,6 +79,21 @@ def test_robustness_opens_on_results_and_trains_what_is_missing(visit):
     expect(page.get_by_text("14 of 14 runs are in")).to_be_visible()
 
 
+def test_a_save_that_fails_says_why_and_leaves_the_page(visit, server):
+    folder = server.home / "data" / "runs"
+    folder.mkdir(parents=True, exist_ok=True)
+    aside = folder.rename(folder.with_name("aside"))
+    folder.touch()
+    try:
+        page = visit("?methods=base")
+        page.get_by_role("button", name="Save to Models").click()
+        expect(page.get_by_test_id("stToast")).to_contain_text("File exists")
+        expect(page.get_by_role("button", name="Save to Models")).to_be_enabled()
+    finally:
+        folder.unlink()
+        aside.rename(folder)
+
+
 def test_a_run_is_saved_downloaded_deleted_and_uploaded_again(visit, server, tmp_path):
     folder = store.Store(server.home / "data" / "runs")
     before = set(folder.files())

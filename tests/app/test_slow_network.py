@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.serving import PATIENCE_MS, link, settle, slider
+from sdhc.runs import checkpoint, store
 
 TABLE = "?view=table&methods=base&cor_h=0"
 
@@ -15,7 +16,7 @@ class Line:
     """A page's WebSocket, which can hold back what goes `up` to the server or `down` to the browser."""
 
     def __init__(self, visit, path):
-        self.way, self.held = None, []
+        self.way, self.held, self.waiting = None, [], []
         self.page = visit(path, wait=False, socket=self.connect)
         settle(self.page)
 
@@ -26,6 +27,8 @@ class Line:
         server.on_message(lambda message: self.carry("down", message))
 
     def carry(self, way, message):
+        if way == "down" and self.waiting and ForwardMsg.FromString(message).HasField("delta"):
+            self.send["up"](self.waiting.pop())
         (self.held.append if way == self.way else self.send[way])(message)
 
     def move(self, act):
@@ -45,6 +48,16 @@ class Line:
         way, held, self.way, self.held = self.way, self.held, None, []
         for message in held:
             self.send[way](message)
+
+    def cut_short(self, button, tab):
+        """Click a button, and then a tab whose message arrives as soon as the button's run begins to draw."""
+        self.way = "up"
+        self.move(self.page.get_by_role("button", name=button).click)
+        self.move(self.page.get_by_role("tab", name=tab).click)
+        self.waiting = [self.held.pop()]
+        self.release()
+        expect(self.page).to_have_url(re.compile(f"view={tab.lower()}"))
+        settle(self.page)
 
     def final_link(self):
         """The link once every earlier message has been dealt with, which one more move shows."""
@@ -100,6 +113,16 @@ def test_moves_that_arrive_together_all_count(visit, arriving):
     line.move(line.page.get_by_role("tab", name="Cells").click)
     line.held = sorted(arriving(line.held), key=line.held.index)
     assert line.final_link() == {"view": "cells", "table": table(1.0, 0.0)}
+
+
+def test_runs_are_saved_though_the_next_click_cuts_the_page_short(visit, server):
+    folder = store.Store(server.home / "data" / "runs")
+    before = set(folder.files())
+    Line(visit, "?methods=base,sd-hc-t").cut_short("Save to Models", "Cells")
+    saved = set(folder.files()) - before
+    assert sorted(checkpoint.load(path).config.method for path in saved) == ["base", "sd-hc-t"]
+    for path in saved:
+        path.unlink()
 
 
 def test_a_late_answer_relies_on_nothing_that_the_browser_has_dropped_by_then(visit):
