@@ -17,6 +17,7 @@ from sdhc.reports.audit import FILES
 from sdhc.runs import tabular
 from sdhc.studies.audit import shift
 from sdhc.studies.audit.dependence import measure
+from sdhc.studies.audit.portraits import describe_modes
 from sdhc.studies.audit.verdict import weigh
 
 PUMPS = ASSETS / "examples" / "pumps.csv"
@@ -201,3 +202,11 @@ def test_a_windowed_model_predicts_every_row_of_a_recording(brief):
 def test_a_model_without_a_recipe_is_refused(pumps):
     with pytest.raises(sdhc.InputError, match="which columns"):
         sdhc.predict(replace(pumps, prepared=None).model, PUMPS)
+
+
+def test_a_mark_tells_close_means_apart():
+    modes = np.arange(200) // 2 % 2
+    x = (51.5 + modes / 1e4)[:, None]
+    examples = Examples.from_arrays(x, np.arange(200) % 2, np.arange(200) // 100, feature_names=["latitude"])
+    marks = describe_modes(examples, Scaling.fit(x)(x), modes)["marks"]
+    assert marks[1] == "high latitude (mean 51.5001, others 51.5)"

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from sdhc.data.tables import windows
-from sdhc.data.tables.examples import Examples
+from sdhc.data.tables.examples import Examples, bin_evenly
 from sdhc.data.tables.prepare import Roles, prepare
 from sdhc.data.tables.recipe import Recipe
 from sdhc.data.tables.table import Table
@@ -80,6 +80,22 @@ def test_a_continuous_nuisance_is_binned_evenly_but_subject_numbers_are_not(fram
     assert np.bincount(prepared(frame, nuisance="age").examples.nuisance.codes).tolist() == [80] * 3
     assert len(prepared(frame, nuisance="age", bins=5).examples.nuisance.names) == 5
     assert len(prepared(frame, nuisance="subject").examples.nuisance.names) == 30
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        ([0, 0, 0, 1.5, 2.5, 3.5], ("0", "1.5 to 3.5")),
+        (1.7e9 + np.arange(1, 5), ("1700000001 to 1700000002", "1700000003 to 1700000004")),
+        (51.5 + np.arange(1, 5) / 1e6, ("51.500001 to 51.500002", "51.500003 to 51.500004")),
+        (pd.date_range("2024-01-01", periods=4), ("2024-01-01 to 2024-01-02", "2024-01-03 to 2024-01-04")),
+        (pd.date_range("2024-01-01", periods=2, freq="h"), ("2024-01-01 00:00", "2024-01-01 01:00")),
+        (pd.date_range("2024-01-01", periods=2, freq="s"), ("2024-01-01 00:00:00", "2024-01-01 00:00:01")),
+        (pd.date_range("2024-01-01", periods=2, freq="ms"), ("2024-01-01 00:00:00", "2024-01-01 00:00:00.001000")),
+    ],
+)
+def test_bins_are_named_apart(values, names):
+    assert bin_evenly(pd.Series(values), 2).names == names
 
 
 def test_dates_are_binned_alike_in_any_spelling_and_never_guessed(frame):

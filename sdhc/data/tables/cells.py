@@ -47,6 +47,16 @@ def spell(value: object) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def spell_apart(values: pd.Series, digits: int) -> list[str]:
+    """Numbers to at least so many digits, or dates, with enough detail that no two different ones read alike."""
+    numeric = pd.api.types.is_numeric_dtype(values)
+    for form in [f".{n}g" for n in range(digits, 18)] if numeric else ["%Y-%m-%d", "%Y-%m-%d %H:%M"]:
+        written = [f"{value:{form}}" for value in values]
+        if len(set(written)) == values.nunique(dropna=False):
+            return written
+    return [str(value) for value in values]
+
+
 @dataclass(frozen=True)
 class Labels:
     """A column as categories."""

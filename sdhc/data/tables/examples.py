@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sdhc.data.tables.cells import Labels, read_labels
+from sdhc.data.tables.cells import Labels, read_labels, spell_apart
 from sdhc.data.tables.limits import MAX_CLASSES, MAX_NUISANCE_VALUES, check_shape
 from sdhc.data.tables.table import listed
 from sdhc.errors import InputError
@@ -80,9 +80,10 @@ def bin_evenly(values: pd.Series, bins: int) -> Labels:
     # Ranks, because the quantiles of a column that is mostly one value all coincide.
     ranks = values.rank(pct=True).to_numpy() - 0.5 / max(values.count(), 1)
     codes = pd.factorize(np.floor(ranks * bins), sort=True)[0]
-    ends = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max"]).itertuples(index=False)
-    form = ".6g" if pd.api.types.is_numeric_dtype(values) else "%Y-%m-%d %H:%M"
-    return Labels(codes, tuple(f"{low:{form}} to {high:{form}}".replace(" 00:00", "") for low, high in ends))
+    ends = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max"])
+    written = spell_apart(pd.concat([ends["min"], ends["max"]]), digits=6)
+    spans = zip(written[: len(ends)], written[len(ends) :], strict=True)
+    return Labels(codes, tuple(low if low == high else f"{low} to {high}" for low, high in spans))
 
 
 def check_values(role: str, column: str, values: Sequence[str]) -> None:

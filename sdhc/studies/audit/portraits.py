@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdhc.data.archives import Member
 from sdhc.data.photos.pictures import read_picture
+from sdhc.data.tables.cells import spell_apart
 from sdhc.data.tables.examples import Examples
 from sdhc.discovery.mixture import DIMENSIONS
 from sdhc.discovery.projection import compact, means, members, principal, sample, whitener
@@ -52,7 +53,8 @@ def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray)
         if column.dropna().isin([0, 1]).all():
             marks.append(f"{name} in {mine:.0%} (others {others:.0%})")
         else:
-            marks.append(f"{'high' if effect[at] > 0 else 'low'} {name} (mean {mine:.4g}, others {others:.4g})")
+            mine, others = spell_apart(pd.Series([mine, others]), digits=4)
+            marks.append(f"{'high' if effect[at] > 0 else 'low'} {name} (mean {mine}, others {others})")
     return "; ".join(marks) or "many features, each a little"
 
 
