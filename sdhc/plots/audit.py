@@ -1,6 +1,9 @@
 """The audit's figures."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
@@ -100,15 +103,23 @@ def class_maps(audit: Audit) -> go.Figure:
             )
             figure.add_trace(dots, 1, column)
             listed.add(value)
-        cells = points.groupby(["mode", "nuisance"])[["across", "up"]]
-        largest = cells.size().sort_values(ascending=False).groupby("mode").head(2 if points["mode"].any() else 0)
-        for (mode, _), middle in cells.median().loc[largest.index[largest >= 5]].iterrows():
+        for mode, (across, up) in _label_spots(points):
             style = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.9)", "font": {"color": "#1B2430"}}
-            figure.add_annotation(x=middle["across"], y=middle["up"], text=f"#{mode + 1}", row=1, col=column, **style)
+            figure.add_annotation(x=across, y=up, text=f"#{mode + 1}", row=1, col=column, **style)
     line = theme.faded(theme.GREY, 0.4)
     frame = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True, "linecolor": line}
     theme.styled(figure, height=320).update_xaxes(frame).update_yaxes(frame)
     return figure.update_layout(legend={"y": -0.03, "yanchor": "top", "itemsizing": "constant"})
+
+
+def _label_spots(points: pd.DataFrame) -> Iterator[tuple[int, np.ndarray]]:
+    """The middles of each mode's two largest cells, or of one if their labels would overlap."""
+    cells, room = points.groupby(["mode", "nuisance"])[["across", "up"]], np.ptp(points[["across", "up"]], axis=0) / 8
+    largest = cells.size().sort_values(ascending=False).groupby("mode").head(2 if points["mode"].any() else 0)
+    for mode, middles in cells.median().loc[largest.index[largest >= 5]].groupby("mode"):
+        first, *others = middles.to_numpy()
+        yield mode, first
+        yield from ((mode, other) for other in others if (abs(other - first) > room).any())
 
 
 def methods(audit: Audit) -> go.Figure:

@@ -13,6 +13,7 @@ from sdhc.data.tables.scaling import Scaling
 from sdhc.data.tables.synthetic import population
 from sdhc.discovery.confirmed import find_modes
 from sdhc.paths import ASSETS
+from sdhc.plots.audit import class_maps
 from sdhc.reports.audit import FILES
 from sdhc.runs import tabular
 from sdhc.studies.audit import shift
@@ -210,3 +211,12 @@ def test_a_mark_tells_close_means_apart():
     examples = Examples.from_arrays(x, np.arange(200) % 2, np.arange(200) // 100, feature_names=["latitude"])
     marks = describe_modes(examples, Scaling.fit(x)(x), modes)["marks"]
     assert marks[1] == "high latitude (mean 51.5001, others 51.5)"
+
+
+@pytest.mark.parametrize(("apart", "labels"), [(0.01, ["#1", "#2"]), (1, ["#1", "#1", "#2", "#2"])])
+def test_a_map_numbers_a_mode_once_for_each_place_that_it_is_in(pumps, apart, labels):
+    mode, nuisance = np.arange(40) % 2, np.arange(40) // 20
+    points = pd.DataFrame(
+        {"class": "a", "mode": mode, "nuisance": nuisance, "across": mode + apart * nuisance, "up": 0}
+    )
+    assert [one.text for one in class_maps(replace(pumps, maps=points)).layout.annotations] == ["a", *labels]
