@@ -110,8 +110,7 @@ def test_the_shipped_results_come_from_todays_recipes():
     assert {path.stem for path in SHIPPED.glob("*.json")} == {one.entry.slug for one in outcomes}
     assert [one.entry.slug for one in outcomes if one.recipes != recipes(one.entry, one.schedule)] == []
     assert {"table-1-cmnist", "table-1-cfashion", "table-6-toy4-test-3"} <= {one.entry.slug for one in outcomes}
-    short = {one.entry.slug for one in outcomes if not set(one.runs["seed"]) >= set(range(one.entry.seeds))}
-    assert short == {f"table-{number}-uci-har" for number in (1, 2, 5)}, "docs/sensors.md says that these have one seed"
+    assert all(set(one.runs["seed"]) >= set(range(one.entry.seeds)) for one in outcomes)
 
 
 def test_a_shipped_result_is_what_training_gives(home):
@@ -126,6 +125,7 @@ def test_the_results_page_holds_the_shipped_results():
 
 
 def test_a_tables_command_names_its_seeds_unless_they_are_the_usual_ones():
-    (one,), (usual,) = (shipped(name, "uci-har").outcomes for name in ("table-1", "ours"))
+    (usual,) = shipped("table-1", "uci-har").outcomes
+    one = replace(usual, runs=usual.runs[usual.runs["seed"] == 0])
     assert one.command == "sdhc reproduce table-1 --data uci-har --schedule quick --seeds 0 --source uci-har=FOLDER"
     assert "--seeds" not in usual.command

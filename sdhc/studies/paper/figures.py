@@ -12,7 +12,7 @@ CORRELATIONS = {"toy": (0.0, 0.02, 0.06, 0.13, 0.28, 0.41), "cmnist": (0.0, 0.19
 
 def _setting(data: str) -> dict[str, Any]:
     """The figures leave attribute correlation out (Section 5.1). For images that is Table 15's strongest setting."""
-    return {} if data == "toy" else {"settings": {"cor_h": 0.37}, "seeds": 3}
+    return {} if data == "toy" else {"settings": {"cor_h": 0.37}}
 
 
 def _lines(data: str) -> tuple[Arm, ...]:
