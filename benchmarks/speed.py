@@ -60,18 +60,18 @@ class Cases:
         print(f"CMNIST, 20 runs: {result.seconds:.1f} s (target 2000 MB)", *_accuracies(result.to_pandas()), sep="\n  ")
 
     def paper(self) -> None:
-        """The baseline's own schedule and discovery for 5 seeds, from two slices of it."""
-        for data, source, slices, target in (("toy", None, (60, 660), 8), ("cmnist", self.mnist, (3, 27), 2)):
-            settings = {"data": data, "source": source, "schedule": "paper", "discovery": "base", "seeds": range(5)}
-            short, long = (_timed(**settings, options={"steps": steps}) for steps in slices)
-            config = long.runs[0].config
-            built = dataset(config.data, 0)
-            # The baseline has no validation split, so on CMNIST its epochs are longer than ours.
-            rows = len(built.train.rows) + len(built.validation.rows) * (data == "cmnist")
-            # The runs' own seconds are used, as they leave out scoring, which does not grow with the steps.
-            first, second = (sum(run.scores["seconds"] for run in one.runs) for one in (short, long))
-            steps = config.recipe.but(steps=None).length(rows)
-            seconds = long.seconds + (second - first) / (slices[1] - slices[0]) * (steps - slices[1])
+        """The baseline's own schedule and discovery for 5 seeds: whole on toy data, and from two slices on CMNIST."""
+        settings, slices = {"schedule": "paper", "discovery": "base", "seeds": range(5)}, (3, 27)
+        toy = _timed(**settings).seconds
+        short, long = (_timed(data="cmnist", source=self.mnist, **settings, options={"steps": n}) for n in slices)
+        config = long.runs[0].config
+        built = dataset(config.data, 0)
+        # The baseline has no validation split, so its epochs are longer than ours.
+        steps = config.recipe.but(steps=None).length(len(built.train.rows) + len(built.validation.rows))
+        # The runs' own seconds are used, as they leave out scoring, which does not grow with the steps.
+        first, second = (sum(run.scores["seconds"] for run in one.runs) for one in (short, long))
+        cmnist = long.seconds + (second - first) / (slices[1] - slices[0]) * (steps - slices[1])
+        for data, seconds, target in (("toy", toy, 8), ("cmnist", cmnist, 2)):
             ratio = 5 * self.baseline(data) / seconds
             print(f"{data}, paper schedule, 20 runs: {seconds:.0f} s, {ratio:.1f}x (target {target})", flush=True)
 

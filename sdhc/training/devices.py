@@ -16,6 +16,10 @@ CPU_FLOATS = 6 * 2**20
 THREADED_FLOATS = 2**19
 """Below this, waking a second thread costs more than it saves."""
 
+# glibc keeps freed memory only up to twice the largest block that it has freed, which may be up to 32 MiB. Without this
+# block, which is never touched, a wide critic's tensors go back to the system and are paged in again at every step.
+torch.empty(31 * 2**20, dtype=torch.uint8)
+
 
 def resolve(name: str) -> torch.device:
     if name == "auto":
