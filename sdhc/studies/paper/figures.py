@@ -10,9 +10,9 @@ NOISE = {"toy": (0.0, 0.1, 0.2, 0.3, 0.4, 0.5), "cmnist": (0.0, 0.5, 0.7)}
 CORRELATIONS = {"toy": (0.0, 0.02, 0.06, 0.13, 0.28, 0.41), "cmnist": (0.0, 0.19, 0.37)}
 
 
-def _setting(data: str) -> dict[str, Any]:
+def _settings(data: str) -> dict[str, Any]:
     """The figures leave attribute correlation out (Section 5.1). For images that is Table 15's strongest setting."""
-    return {} if data == "toy" else {"settings": {"cor_h": 0.37}}
+    return {} if data == "toy" else {"cor_h": 0.37}
 
 
 def _lines(data: str) -> tuple[Arm, ...]:
@@ -52,7 +52,7 @@ def noise(data: str) -> Entry:
         axis=_noise(data),
         part="noise",
         note=note,
-        **_setting(data),
+        settings=_settings(data),
     )
 
 
@@ -77,7 +77,7 @@ def correlation(data: str) -> Entry:
         claims,
         axis=axis,
         part="correlation",
-        **_setting(data),
+        settings=_settings(data),
     )
 
 
@@ -111,7 +111,7 @@ def clustering(data: str) -> Entry:
         axis=_noise(data),
         part="noise",
         note=note,
-        **_setting(data),
+        settings=_settings(data),
     )
 
 
@@ -129,7 +129,7 @@ def assignments(data: str) -> Entry:
         picture="assignment",
         part="modes",
         note=note,
-        **_setting(data),
+        settings=_settings(data),
     )
 
 
@@ -144,7 +144,15 @@ def supervision(data: str) -> Entry:
     note = "BASE and SD-HC-T take no share of labels, so their lines are flat."
     rows = (BASE, SD_HC, SD_HC_T, PLUS)
     return Entry(
-        "figure-10", data, "A few mode labels", rows, ("ari", "test3"), claims, axis=axis, note=note, **_setting(data)
+        "figure-10",
+        data,
+        "A few mode labels",
+        rows,
+        ("ari", "test3"),
+        claims,
+        axis=axis,
+        note=note,
+        settings=_settings(data),
     )
 
 
@@ -165,7 +173,7 @@ def mode_count(data: str, true: int) -> Entry:
         axis=axis,
         part="mode count",
         note=note,
-        **_setting(data),
+        settings=_settings(data),
     )
 
 
@@ -181,5 +189,5 @@ def mode_weight(data: str) -> Entry:
         claims,
         axis=axis,
         part="mode weight",
-        **_setting(data),
+        settings=_settings(data),
     )
