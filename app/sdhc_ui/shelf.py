@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from sdhc.data import DATASETS
-from sdhc.errors import InputError
+from sdhc.errors import InputError, memory_explained
 from sdhc.methods import METHODS
 from sdhc.runs import checkpoint, store
 from sdhc.runs.run import Run
@@ -49,7 +49,8 @@ def save_button(runs: Sequence[Run]) -> None:
 
     def save() -> None:
         try:
-            kept = [keep(run) for run in runs if run.weights]
+            with memory_explained():
+                kept = [keep(run) for run in runs if run.weights]
         except InputError as error:
             st.toast(text.plain(error), icon=":material/error:", duration="infinite")
         else:
