@@ -33,9 +33,12 @@ st.set_page_config(page_title=f"{chosen.title} · SD-HC")
 links.follow(next(page for page in PAGES if page.title == chosen.title))
 try:
     load_plugins()
+    from sdhc.gpu import unused_gpu_notice
     from sdhc_ui import guard, work
 
     work.queue()
+    if guard.is_host() and (notice := unused_gpu_notice()):
+        st.sidebar.expander("Training on the CPU", icon=":material/warning:").markdown(notice)
     with guard.table_limits(), memory_explained():
         chosen.run()
 except InputError as error:

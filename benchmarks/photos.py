@@ -29,7 +29,7 @@ def main() -> None:
     made.features()
     if arguments.sheet:
         dogs = np.random.default_rng(1).choice(len(made.masks), min(96, len(made.masks)), replace=False)
-        pictures = [made.picture(dog, at % 2, 128) for at, dog in enumerate(dogs)]
+        pictures = [made.picture(dog, at % 2, 128) for at, dog in enumerate(dogs.tolist())]
         Image.fromarray(contact_sheet(pictures, 12)).save(arguments.sheet)
 
     requests = {name: request.but(cor_h=cor_h) for name, cor_h in SETTINGS.items()}

@@ -1,16 +1,16 @@
 """How long work says where it is."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from tqdm import tqdm
 
 Report = Callable[[float, str], None]
 """Hears the share that is done, and of what. Raise from it to cancel."""
-_Item = TypeVar("_Item")
 
 
-def batches(todo: Sequence[_Item], size: int, total: int, label: str, report: Report | None) -> Iterator[list[_Item]]:
+def batches[Item](
+    todo: Sequence[Item], size: int, total: int, label: str, report: Report | None
+) -> Iterator[list[Item]]:
     """Walk through what is left of `total` items, with progress to `report` or else to standard error."""
     done = total - len(todo)
     with tqdm(desc=label, total=total, initial=done, mininterval=2, disable=bool(report) or not todo) as bar:

@@ -6,11 +6,9 @@ import importlib.util
 import os
 import sys
 from pathlib import Path
-from typing import TypeVar
 
 from sdhc.errors import InputError
 
-Row = TypeVar("Row")
 PLUGINS_VARIABLE = "SDHC_PLUGINS"
 
 _loaded: set[Path] = set()
@@ -18,7 +16,7 @@ _loading: list[str] = []
 _sources: list[tuple[Path, bytes]] = []
 
 
-class Registry(dict[str, Row]):
+class Registry[Row](dict[str, Row]):
     """A dict whose missing keys are a user's error, and which knows the rows that came from plug-ins."""
 
     def __init__(self, noun: str, rows: dict[str, Row]) -> None:

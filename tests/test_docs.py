@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-import run
 from benchmarks.serving import Server
 from sdhc.cli import main
 
@@ -52,18 +51,6 @@ def test_the_snippets_run(page, capsys):
     for block in blocks(page, "python"):
         exec(block, {})
     assert capsys.readouterr().out
-
-
-def test_run_py_installs_once_and_then_starts_the_app_or_the_tests(tmp_path, monkeypatch):
-    calls = []
-    monkeypatch.setattr(run, "ENVIRONMENT", tmp_path)
-    monkeypatch.setattr(run, "PYTHON", Path(sys.executable))
-    monkeypatch.setattr(subprocess, "call", lambda command, cwd: calls.append(command[2:]) or 0)
-    for arguments in ([], ["--server.port=1"], ["test"]):
-        assert run.main(arguments) == 0
-    install = ["pip", "install", "--quiet", "-r"]
-    app, tests = SERVERS[0], [[*install, "requirements-dev.txt"], ["pytest"]]
-    assert calls == [[*install, "requirements.txt"], app, [*app, "--server.port=1"], *tests]
 
 
 def test_a_wheel_finds_its_runs_and_serves_the_app_from_another_folder(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ Values are kept by name, not by widget, so they outlive a page change and a cont
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -18,9 +18,6 @@ DATA = ("sigma", "cor_h", "table", "modes", "mode_labels", "mode_weight", "sourc
 """What a change of data set resets."""
 SHARED = ("data", *DATA, "methods", "seeds", "seed", "discovery", "schedule", "device")
 """These follow the user from page to page."""
-
-Value = TypeVar("Value")
-Number = TypeVar("Number", int, float)
 
 
 def follow(page: Page) -> None:
@@ -72,7 +69,7 @@ def _show_faults() -> None:
         st.session_state["link notices"].warning("  \n".join(map(text.plain, faults)), icon=":material/link_off:")
 
 
-def read(name: str, default: Value, parse: Callable[[str], Value], expected: str = "") -> Value:
+def read[Value](name: str, default: Value, parse: Callable[[str], Value], expected: str = "") -> Value:
     """The link's value, or the default. `parse` raises ValueError on a bad one, which earns a message."""
     if (written := get(name)) is None:
         return default
@@ -83,7 +80,7 @@ def read(name: str, default: Value, parse: Callable[[str], Value], expected: str
         return default
 
 
-def number(
+def number[Number: (int, float)](
     widget: Widget,
     name: str,
     label: str,

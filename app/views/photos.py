@@ -42,7 +42,7 @@ def mode_grids(dogs: Dogs, made: Composites) -> None:
             columns = st.columns(ACROSS)
         own = np.flatnonzero(modes == mode)
         breeds = np.bincount(made.dogs.kind[rows[own]])
-        pictures = [made.picture(rows[row], dogs.places[row], 112) for row in own[:GRID]]
+        pictures = [made.picture(int(rows[row]), dogs.places[row], 112) for row in own[:GRID]]
         commonest = f"{breeds.max() / len(own):.0%} {list(BREEDS)[breeds.argmax()]}"
         caption = f"Mode {mode + 1}: {len(own)} dogs, {commonest}"
         columns[at % ACROSS].image(contact_sheet(pictures, ACROSS), caption, width="stretch", output_format="PNG")
@@ -66,7 +66,7 @@ def swaps(dogs: Dogs, made: Composites) -> None:
         truth = breed * len(KINDS) // len(BREEDS)
         column.markdown(f"**{list(BREEDS)[breed].capitalize()}:** a {KINDS[truth]}")
         for at, place in enumerate(PLACES):
-            column.image(made.picture(rows[dog], at), width="stretch", alt=f"The dog {place}")
+            column.image(made.picture(int(rows[dog]), at), width="stretch", alt=f"The dog {place}")
             column.markdown("  \n".join(verdict(name, own[dog][at], truth) for name, own in dogs.chances.items()))
 
 

@@ -38,7 +38,7 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Look for a hidden correlation in your own table or images, and train a model that does not lean on it."""
-    options.load_library()
+    options.load_library(device=device)
     from sdhc.reports.audit import FILES
     from sdhc.runs.fitting import Progress
     from sdhc.studies import audit as study

@@ -42,7 +42,7 @@ def compare(
     plugins: options.Plugins = None,
 ) -> None:
     """Train some methods on one data setting, and score them as the correlation shifts."""
-    options.load_library(plugins)
+    options.load_library(plugins, device)
     from sdhc.runs.comparing import execute
     from sdhc.runs.request import Request
     from sdhc.runs.store import Store

@@ -1,6 +1,7 @@
 """The flags that several commands share, and what turns them into the library's arguments."""
 
 import gc
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -67,12 +68,16 @@ def given(context: Context, *own: str) -> dict[str, Any]:
     return flags
 
 
-def load_library(plugins: list[Path] | None = None) -> None:
-    """Import torch and the plug-ins. Left alone, the collector walks their objects again and again, and at exit."""
+def load_library(plugins: list[Path] | None = None, device: str = "cpu") -> None:
+    """Import torch and the plug-ins, and say so if `device` is auto and has to leave a GPU unused."""
+    # Left alone, the garbage collector walks torch's objects again and again, and once more at exit.
     gc.disable()
     try:
         import sdhc.runs.comparing  # noqa: F401
+        from sdhc.gpu import unused_gpu_notice
     finally:
         gc.freeze()
         gc.enable()
     load_plugins(*plugins or ())
+    if device == "auto" and (notice := unused_gpu_notice()):
+        print(f"Training on the CPU. {notice}", file=sys.stderr)

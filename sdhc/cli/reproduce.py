@@ -30,7 +30,7 @@ def reproduce(
     no_cache: options.NoCache = False,
 ) -> None:
     """Run the paper's tables and figures, and say which of its claims hold. After a kill, the same command goes on."""
-    options.load_library()
+    options.load_library(device=device)
     from sdhc.reports import reproduction
     from sdhc.studies.paper import reproducing
 

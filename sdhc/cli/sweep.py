@@ -41,7 +41,7 @@ def sweep(
     plugins: options.Plugins = None,
 ) -> None:
     """Train over a grid of settings, and write one row a run. After a kill, the same command goes on."""
-    options.load_library(plugins)
+    options.load_library(plugins, device)
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import sweeping
 

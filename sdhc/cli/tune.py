@@ -34,7 +34,7 @@ def tune(
     plugins: options.Plugins = None,
 ) -> None:
     """Search each method's hyperparameters on validation data, and print the command that runs its best."""
-    options.load_library(plugins)
+    options.load_library(plugins, device)
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import tuning
 

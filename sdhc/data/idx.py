@@ -52,7 +52,7 @@ def _read(path: Path, magic: bytes) -> np.ndarray:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             if file.read(4) != magic:
                 raise ValueError("wrong header")
-            shape = np.frombuffer(file.read(4 * magic[3]), ">u4")
+            shape = np.frombuffer(file.read(4 * magic[3]), ">u4").tolist()
             return np.frombuffer(file.read(MAX_BYTES), np.uint8).reshape(shape)
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{path} is damaged, over 256 MB or not an IDX file. Fetch it again.") from error

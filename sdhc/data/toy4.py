@@ -26,7 +26,8 @@ def joint(direction: float = 1.0, couplings: tuple[float, ...] = COUPLINGS) -> n
     a2, a3, a4 = 2 * (m2 // 3) - 1, 2 * a3 - 1, 2 * a4 - 1
     lean = np.array([1, -1, 0, -1, 1, 0])
     pairs = (lean[m1] * a2, lean[m1] * a4, lean[m2] * a3, a2 * a4, a3 * a4)
-    p = np.exp(direction * sum(weight * pair for weight, pair in zip(couplings, pairs, strict=True)))
+    weighted = [weight * pair for weight, pair in zip(couplings, pairs, strict=True)]
+    p = np.exp(direction * np.sum(weighted, axis=0))
     for axis in list(range(4)) * 20:
         p = p / p.sum(tuple({0, 1, 2, 3} - {axis}), keepdims=True)
     return p / p.sum()

@@ -113,7 +113,7 @@ def _merge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarra
     """Dissolve tiny clusters, and join pairs with no valley between them, the least parted first."""
     y = y - shifts(y, nuisance, labels)[nuisance]
     y = y @ whitener(y - means(y, labels)[labels])
-    large = np.bincount(labels) >= min(max(FEWEST_ROWS, LEAST_SHARE * len(y)), np.bincount(labels).max())
+    large = np.bincount(labels) >= min(max(FEWEST_ROWS, LEAST_SHARE * len(y)), int(np.bincount(labels).max()))
     labels = compact(np.where(large[labels], labels, np.flatnonzero(large)[nearest(y, means(y, labels)[large])]))
     while labels.any():
         own = members(labels)

@@ -56,7 +56,7 @@ def best_of_restarts(x: np.ndarray, count: int, rng: np.random.Generator, refine
     """k-means, with fewer clusters where there are fewer distinct rows."""
     from sklearn.cluster import kmeans_plusplus
 
-    count = min(count, len(np.unique(x @ rng.standard_normal(x.shape[1]))))
+    count = min(count, len(np.unique(x @ rng.standard_normal(x.shape[1:]))))
     starts = (kmeans_plusplus(x, count, random_state=seed)[0] for seed in rng.integers(2**31, size=RESTARTS))
     return compact(min((refine(x, centres) for centres in starts), key=lambda labels: inertia(x, labels)))
 

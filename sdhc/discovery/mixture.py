@@ -51,7 +51,9 @@ class Points:
     def subset(self, most: int, rng: np.random.Generator) -> "Points":
         """About `most` rows, shared equally between the nuisance values."""
         each = max(most // len(self.sizes), 12)
-        index = np.concatenate([at + sample(n, each, rng) for at, n in zip(self.starts, self.sizes, strict=True)])
+        index = np.concatenate(
+            [at + sample(n, each, rng) for at, n in zip(self.starts, self.sizes.tolist(), strict=True)]
+        )
         return Points(self.y[index], self.nuisance[index])
 
     def maximise(self, chances: np.ndarray) -> Parameters:

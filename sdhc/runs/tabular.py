@@ -76,8 +76,8 @@ def fit_rows(
     data = replace(
         data,
         attributes=(replace(data.attributes[0], modes=tuple(map(str, range(classes * most)))), data.attributes[1]),
-        train=replace(data.train, modes=numbered[train]),
-        validation=replace(data.validation, modes=numbered[validation]),
+        train=replace(data.train, modes=numbered[torch.as_tensor(train)]),
+        validation=replace(data.validation, modes=numbered[torch.as_tensor(validation)]),
     )
     recipe = RECIPE.but(steps=RECIPE.steps if steps is None else steps)
     configs = [

@@ -9,6 +9,7 @@ from typing import Any
 import threadpoolctl
 import torch
 
+from sdhc import gpu
 from sdhc.errors import InputError
 
 CPU_FLOATS = 6 * 2**20
@@ -23,12 +24,12 @@ torch.empty(31 * 2**20, dtype=torch.uint8)
 
 def resolve(name: str) -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if name not in available:
+        return gpu.best_device()
+    if name not in ("cpu", "cuda", "mps"):
         raise InputError(f"There is no device {name!r}. Choose from auto, cpu, cuda and mps.")
-    if not available[name]:
-        raise InputError(f"PyTorch finds no {name.upper()} device on this machine. Use the device auto or cpu.")
+    if (name == "cuda" and not gpu.cuda_works()) or (name == "mps" and not torch.backends.mps.is_available()):
+        missing = f"PyTorch finds no {name.upper()} device on this machine. Use the device auto or cpu."
+        raise InputError((name == "cuda" and gpu.unused_gpu_notice()) or missing)
     return torch.device(name)
 
 

@@ -44,10 +44,16 @@ class Graphed:
             torch.cuda.current_stream().wait_stream(self.side)
             return
         if self.inputs:
-            torch._foreach_copy_(self.inputs, [x, *(part for plan in plans for part in plan)])
+            for captured, new in zip(self.inputs, _tensors(x, plans), strict=True):
+                captured.copy_(new)
         else:
-            x, plans = x.clone(), [[part.clone() for part in plan] for plan in plans]
-            self.inputs = [x, *(part for plan in plans for part in plan)]
+            x = x.clone()
+            plans = [[part.clone() for part in plan] for plan in plans]
+            self.inputs = _tensors(x, plans)
             with torch.cuda.graph(self.graph, stream=self.side, capture_error_mode="thread_local"):
                 self.step(x, plans)
         self.graph.replay()
+
+
+def _tensors(x: Tensor, plans: Plans) -> list[Tensor]:
+    return [x, *(part for plan in plans for part in plan)]

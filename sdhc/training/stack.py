@@ -110,7 +110,8 @@ class Stack:
                 seen[objective.role] = self._outputs(objective.role, x, z)
             losses.append(objective(seen[objective.role], *plans[at]))
         if phase is self.phases[0] or not phase.encodes:
-            torch._foreach_add_([self.totals[at] for at in phase.objectives], [loss.detach() for loss in losses])
+            for at, loss in zip(phase.objectives, losses, strict=True):
+                self.totals[at].add_(loss.detach())
         moved = [parameter for optimiser in phase.optimisers for parameter in optimiser.parameters]
         gradients = torch.autograd.grad(torch.cat(losses).sum(), moved, materialize_grads=True)
         for optimiser in phase.optimisers:

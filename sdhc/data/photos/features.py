@@ -9,7 +9,8 @@ import torch
 
 from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pictures import SIDE
-from sdhc.data.photos.pretrained import RESNET, channels_first, fastest_device, load_pretrained, normalise
+from sdhc.data.photos.pretrained import RESNET, channels_first, load_pretrained, normalise
+from sdhc.gpu import best_device
 from sdhc.paths import cache_folder
 from sdhc.progress import Report, batches
 
@@ -32,7 +33,7 @@ def frozen_features(
     files = [folder / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors" for name in names]
     parts = [recall(file, "features") for file in files]
     todo = [row for row in range(len(keys)) if parts[row // _BATCH] is None]
-    resnet = load_pretrained(RESNET).to(fastest_device()) if todo else None
+    resnet = load_pretrained(RESNET).to(best_device()) if todo else None
     for rows in batches(todo, _BATCH, len(keys), "Computing features", report):
         assert resnet is not None
         pixels = normalise(channels_first([picture(row) for row in rows]))

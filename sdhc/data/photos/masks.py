@@ -11,8 +11,9 @@ from sdhc.data.archives import Member, members
 from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
 from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pictures import digest, encode, images_among, read_picture
-from sdhc.data.photos.pretrained import DINO, SAM, fastest_device, load_pretrained
+from sdhc.data.photos.pretrained import DINO, SAM, load_pretrained
 from sdhc.errors import InputError
+from sdhc.gpu import best_device
 from sdhc.paths import cache_folder, write_atomically
 from sdhc.progress import Report, batches
 
@@ -43,12 +44,12 @@ def cut_masks(dogs: Sequence[Member], maker: str, report: Report | None = None) 
 
 
 def _cutter(maker: str, sample: list[Member], probe_file: Path) -> Callable[[np.ndarray], np.ndarray]:
-    dino = load_pretrained(DINO).to(fastest_device())
+    dino = load_pretrained(DINO).to(best_device())
     if (probe := recall(probe_file, "probe")) is None:
         fitted = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
         probe = keep(probe_file, "probe", fitted.numpy())
     light = DinoCutter(dino, torch.from_numpy(probe))
-    return SamCutter(load_pretrained(SAM).to(fastest_device()), light) if maker == "sam" else light
+    return SamCutter(load_pretrained(SAM).to(best_device()), light) if maker == "sam" else light
 
 
 def ready_masks(dogs: Sequence[Member], source: Path) -> list[Member]:

@@ -38,10 +38,6 @@ def load_pretrained(name: str) -> Any:
     return model.eval()
 
 
-def fastest_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def channels_first(pictures: Sequence[np.ndarray]) -> Tensor:
     """Pictures as one uint8 tensor of shape (rows, 3, side, side)."""
     return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)

@@ -42,7 +42,7 @@ def key(text: str) -> str:
 
 def spell(value: object) -> str:
     """A cell as text. A whole number reads the same whether it was stored as 3 or as 3.0."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e15:
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 1e15:
         return str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 

@@ -64,7 +64,8 @@ class Population:
 def population(kind: Kind, seed: int, width: int | None = None) -> Population:
     """Draw a population: 2-5 classes of up to 4 modes, 2-4 nuisance values, 3-50 columns, 1,500-5,000 rows."""
     rng = np.random.default_rng(seed)
-    classes, nuisances = rng.choice([2, 2, 3, 4, 5]), rng.choice([2, 2, 3, 4])
+    classes = int(rng.choice([2, 2, 3, 4, 5]))
+    nuisances = int(rng.choice([2, 2, 3, 4]))
     drawn_width = round(np.exp(rng.uniform(np.log(3), np.log(50))))
     width = width or drawn_width
     counts = rng.integers(2 if kind == "hidden" else 1, 5, classes)

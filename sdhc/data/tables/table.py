@@ -108,7 +108,7 @@ class Table:
 
     def summary(self, columns: int | None = None) -> pd.DataFrame:
         """One row for each of the first columns: how it was read."""
-        rows: list[tuple[str, Kind, int, int]] = []
+        rows: list[tuple[object, ...]] = []
         for name, kind in list(self.kinds.items())[:columns]:
             if kind == "number":
                 values = self.numbers(name)
