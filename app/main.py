@@ -1,45 +1,14 @@
-"""The app: `streamlit run app/main.py`."""
+"""The server: `streamlit run app/main.py`. It serves navigation.py, and lets the host in by a secret link."""
+
+from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from sdhc.errors import InputError, memory_explained
-from sdhc.paths import ASSETS
-from sdhc.registry import load_plugins
-from sdhc_ui import links, text
-from sdhc_ui.pages import PAGES
+from sdhc_ui import host_link, welcome
 
-STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding-inline: clamp(1rem, 2.2vw, 3rem); max-width: 100rem; }
-[data-testid="stSidebarHeader"] { margin-bottom: 0; }
-[data-testid="stSidebarUserContent"] { padding-bottom: 2rem; }
-[data-testid="stCaptionContainer"] { opacity: 0.8; }
-[class*="st-key-status_"] { min-height: 2.7rem; justify-content: center; }
-[class*="st-key-status_"]:empty { min-height: 0; }
-[class*="st-key-panels_"] { overflow: auto hidden; }
-[class*="st-key-panels_"] > div { min-width: 52rem; }
-[data-testid="stTabPanel"]:not(:has([data-testid="stElementContainer"])) { padding: 0; }
-[data-testid="stExpandSidebarButton"] { width: auto; }
-[data-testid="stExpandSidebarButton"]::after { content: "Menu"; padding-inline: 0.2rem 0.4rem; }
-h1 { padding-block: 0 0.25rem !important; }
-</style>"""
-
-st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=270)
-st.logo(str(ASSETS / "logo.svg"), size="large")
-st.html(STYLE)
-
-scripts = [st.Page(page.script, title=page.title, default=page is PAGES[0]) for page in PAGES]
-chosen = st.navigation(scripts, position="top")
-st.set_page_config(page_title=f"{chosen.title} · SD-HC")
-links.follow(next(page for page in PAGES if page.title == chosen.title))
-try:
-    load_plugins()
-    from sdhc.gpu import unused_gpu_notice
-    from sdhc_ui import guard, work
-
-    work.queue()
-    if guard.is_host() and (notice := unused_gpu_notice()):
-        st.sidebar.expander("Training on the CPU", icon=":material/warning:").markdown(notice)
-    with guard.table_limits(), memory_explained():
-        chosen.run()
-except InputError as error:
-    st.error(text.plain(error))
+app = st.App(
+    Path(__file__).with_name("navigation.py"),
+    middleware=[Middleware(host_link.SwapTokenForCookie)],
+    lifespan=welcome.lifespan,
+)

@@ -64,7 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(PATIENCE_MS)
-        print(f"First page after the server starts: {open_page(page, server.url):.1f} s")
+        print(f"First page after the server starts: {open_page(page, server.host_link):.1f} s")
         page.goto(f"{server.url}/?seed=100&seeds=4")
         finished(page)
         names = sorted(script.stem for script in (APP.parent / "views").glob("*.py") if script.stem != "compare")

@@ -22,9 +22,9 @@ from playwright.sync_api import Page
 import sdhc
 from benchmarks.measuring import run_command, timed
 from benchmarks.serving import PATIENCE_MS, Server, chromium, finished, settle
-from sdhc.data.photos.pictures import encode
 from sdhc.data.tables.synthetic import population
 from sdhc.paths import cache_folder
+from sdhc.readers.images import encode
 from sdhc.studies.exploring import AXES
 
 
@@ -167,7 +167,7 @@ def main() -> None:
         with Server(folder) as server, chromium() as browser:
             page = browser.new_page()
             page.set_default_timeout(PATIENCE_MS)
-            page.goto(f"{server.url}?seed=900&seeds=4")
+            page.goto(f"{server.host_link}&seed=900&seeds=4")
             finished(page)
             matrix["app"] = {c.name: timed(c.app(page, server.url), server.process.pid) for c in afresh(every) if c.app}
         sdhc.compare(cache=False)

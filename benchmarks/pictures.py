@@ -39,7 +39,7 @@ def training(page: Page) -> list[tuple[Image.Image, int]]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.goto(f"{server.url}/?cor_h=0")
+        page.goto(f"{server.host_link}&cor_h=0")
         finished(page)
         at_rest(page)
         frames = training(page)

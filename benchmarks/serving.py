@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -26,23 +27,26 @@ class Server:
     def __init__(self, home: Path, **environment: str) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.home, self.environment = home, environment
+        self.home = home
+        self.environment = environment
         self.launcher = ["streamlit", "run", str(APP)]
+        self.flags = [f"--server.port={self.port}", "--server.headless=true"]
         self.log = home / "server.log"
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://localhost:{self.port}"
         self.visitor_url = f"http://visitor.localhost:{self.port}"
-        """Chromium takes this name to loopback too, and the app takes whoever uses it for a visitor."""
+        """Chromium takes this name to loopback too, and does not send it the host's cookie."""
 
     def start(self) -> None:
-        command = [sys.executable, "-m", *self.launcher, f"--server.port={self.port}"]
+        """Wait for the first link that the server prints. A browser that opens `host_link` is the host at `url`."""
+        command = [sys.executable, "-m", *self.launcher, *self.flags]
         environment = os.environ | {"SDHC_HOME": str(self.home)} | self.environment
         with self.log.open("ab") as log:
-            self.process = psutil.Popen(
-                [*command, "--server.headless=true"], env=environment, stdout=log, stderr=subprocess.STDOUT
-            )
+            logged_before = log.tell()
+            self.process = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
         deadline = time.monotonic() + PATIENCE_MS / 1000
         while self.process.poll() is None and time.monotonic() < deadline:
-            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            if printed := re.search(rb"(?:Host link|Link): (\S+)\s", self.log.read_bytes()[logged_before:]):
+                self.host_link = printed[1].decode()
                 return
             time.sleep(0.1)
         raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")

@@ -69,6 +69,9 @@ def test_a_wheel_finds_its_runs_and_serves_the_app_from_another_folder(tmp_path,
     with server:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert direct.open(f"{server.url}/_stcore/health").read() == b"ok"
+        assert server.host_link == f"{server.url}/?token={(tmp_path / 'data' / 'host-token').read_text()}"
+        listening = [one.laddr.ip for one in server.process.net_connections() if one.status == "LISTEN"]
+        assert listening == ["127.0.0.1"], "the app's config.toml was not read"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -32,7 +32,7 @@ def sidebar(seeds: int = 1, varied: Collection[str] = (), finder: bool = False) 
     """
     if not guard.is_host():
         for name in filter(links.get, HOST_ONLY):
-            links.reject(name, "only the host can set it")
+            links.reject(name, f"only the host can set it. {guard.how_to_be_host()}")
     with st.sidebar:
         labels = {name: spec.label for name, spec in DATASETS.items()}
         data = links.choice(st.selectbox, "data", "Data set", labels, Request().data, resets=(*links.DATA, "methods"))

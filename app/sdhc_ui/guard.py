@@ -1,40 +1,39 @@
-"""Who may do what. The host sits at the server's own machine; everyone else is a visitor."""
+"""Who may do what. The host has opened the secret link that the server prints; everyone else is a visitor."""
 
 import math
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from urllib.parse import urlsplit
 
 import streamlit as st
 
 from sdhc.config import RunConfig
 from sdhc.data import DATASETS
-from sdhc.data.tables import limits
 from sdhc.errors import InputError
+from sdhc.readers import limits
+from sdhc_ui import host_link
 
-ROLE_VARIABLE = "SDHC_ROLE"
 VISITOR_RUNS = 300
 VISITOR_SLOW_RUNS = 30
 VISITOR_SECONDS = 300.0
 VISITOR_UPLOAD_MB = 20
 
 
-def from_this_machine(address: str | None, headers: Mapping[str, str]) -> bool:
-    """A loopback connection (Streamlit gives it no address) that asked for localhost and passed no proxy."""
-    proxied = any(name in headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-Ip"))
-    asked = urlsplit(f"//{headers.get('Host', 'localhost')}").hostname
-    return address is None and not proxied and asked in ("localhost", "127.0.0.1", "::1")
-
-
 def is_host() -> bool:
-    role = os.environ.get(ROLE_VARIABLE)
-    return role == "host" if role else from_this_machine(st.context.ip_address, st.context.headers)
+    return host_link.is_host(st.context.cookies)
+
+
+def how_to_be_host() -> str:
+    """The last sentence of any message that tells a visitor of a limit."""
+    if host_link.forced_role():
+        return f"If you started this app, start it again without {host_link.ROLE_VARIABLE} to be its host."
+    return "If you started this app, open the host link that it printed in the terminal."
 
 
 def host_only(action: str) -> None:
     if not is_host():
-        raise InputError(f"Only the host can {action}. Install SD-HC on your own machine to do it there.")
+        raise InputError(
+            f"Only the host can {action}. {how_to_be_host()} Otherwise, install SD-HC on your own machine."
+        )
 
 
 def seconds() -> float:
@@ -56,7 +55,9 @@ def check_runs(configs: Sequence[RunConfig], quick: bool) -> None:
     """Refuse training that a visitor may not start."""
     most = VISITOR_RUNS if quick else VISITOR_SLOW_RUNS
     if len(configs) > most and not is_host():
-        raise InputError(f"A visitor can train {most} such runs at once, not {len(configs)}. Ask for fewer seeds.")
+        raise InputError(
+            f"A visitor can train {most} such runs at once, not {len(configs)}. Ask for fewer seeds. {how_to_be_host()}"
+        )
     if any(config.schedule != "quick" for config in configs):
         host_only("train on the paper's long schedule")
     if any(config.data.source or DATASETS[config.data.name].needs_source for config in configs):

@@ -20,7 +20,7 @@ from sdhc_ui import guard, links, text, work
 def source(label: str, hint: str) -> str | None:
     """The folder that the host named. A visitor gets no box, and a link's folder is ignored."""
     if not guard.is_host():
-        st.caption("Only the host can train on these data sets.")
+        st.caption(f"Only the host can train on these data sets. {guard.how_to_be_host()}")
         return None
     return links.words("folder", label, help=hint, placeholder="Path of a folder").strip('"') or None
 

@@ -11,7 +11,7 @@ from sdhc.registry import load_plugins
 
 
 def app(context: typer.Context, plugins: options.Plugins = None) -> None:
-    """Open the app. Other flags, such as --server.port 8600, go to Streamlit."""
+    """Open the app, and print its host link. Other flags, such as --server.port 8600, go to Streamlit."""
     if plugins:
         load_plugins(*plugins)
     sys.argv = ["streamlit", "run", str(APP), *context.args]

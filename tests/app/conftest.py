@@ -1,10 +1,13 @@
 """One server and one browser serve all the browser tests."""
 
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
 
 from benchmarks import serving
+from sdhc.runs.request import Request
+from sdhc.runs.store import Store
 
 
 def pytest_collection_modifyitems(items):
@@ -22,7 +25,7 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server(tmp_path_factory):
     with serving.Server(tmp_path_factory.mktemp("server")) as server:
         yield server
 
@@ -33,6 +36,18 @@ def context(browser):
     with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
         context.set_default_timeout(serving.PATIENCE_MS)
         yield context
+
+
+@pytest.fixture
+def host_runs(server):
+    """The host's saved runs. They and the trash start empty."""
+    for name in ("runs", "trash"):
+        shutil.rmtree(server.home / "data" / name, ignore_errors=True)
+    yield Store(server.home / "data" / "runs")
+    # A save retrains shipped seeds, and other tests expect the shipped scores to the last digit.
+    cache = Store(server.home / "cache" / "runs")
+    for config in Request(seeds=range(5)).configs():
+        cache.remove(config.key)
 
 
 @pytest.fixture
@@ -55,6 +70,7 @@ def visit(context, server):
             serving.settle(page)
         return page
 
+    context.request.get(server.host_link, max_redirects=0)  # Gives the context the host's cookie.
     logged = server.log.stat().st_size
     yield open_page
     for page in pages:

@@ -1,28 +1,13 @@
 """What a visitor cannot do."""
 
+import re
 from dataclasses import replace
 
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import board, finished
 from sdhc.runs import checkpoint, store
 from sdhc.runs.request import Request
-from sdhc_ui.guard import from_this_machine
-
-
-@pytest.mark.parametrize(
-    ("address", "headers", "host"),
-    [
-        (None, {"Host": "localhost:8501"}, True),
-        (None, {"Host": "[::1]:8501"}, True),
-        ("192.0.2.7", {"Host": "localhost:8501"}, False),
-        (None, {"Host": "class.example:8501"}, False),
-        (None, {"Host": "localhost", "X-Forwarded-For": "127.0.0.1"}, False),
-    ],
-)
-def test_only_a_direct_local_connection_is_the_host(address, headers, host):
-    assert from_this_machine(address, headers) == host
 
 
 def test_a_visitor_names_no_path_and_starts_no_unbounded_work(visit, tmp_path):
@@ -30,11 +15,12 @@ def test_a_visitor_names_no_path_and_starts_no_unbounded_work(visit, tmp_path):
     finished(page)
     for name in ("source=", "schedule=paper", "set=steps"):
         expect(page.get_by_role("alert")).to_contain_text(name)
+    expect(page.get_by_role("alert")).to_contain_text("open the host link")
     page.get_by_text("Advanced").click()
     expect(page.get_by_role("slider", name="Mode-loss weight")).to_be_attached()
     expect(page.get_by_role("textbox")).to_have_count(0)
-    expect(visit("?data=uci-har", visitor=True).get_by_role("alert")).to_contain_text("Only the host")
-    expect(visit("robustness?data=cmnist", visitor=True).get_by_role("alert")).to_contain_text("A visitor can train 30")
+    for path, refusal in (("?data=uci-har", "Only the host"), ("robustness?data=cmnist", "A visitor can train 30")):
+        expect(visit(path, visitor=True).get_by_role("alert")).to_contain_text(re.compile(f"{refusal}.*host link"))
 
 
 def test_uploads_are_private_and_the_hosts_runs_are_out_of_reach(visit, server, tmp_path):

@@ -24,7 +24,7 @@ def test_training_survives_a_click_and_a_reload_and_can_be_cancelled(visit):
     page.get_by_role("tab", name="Cells").click()
     page.reload()
     expect(board(page)).to_have_attribute("data-fields", "1")
-    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Cancel").dblclick()
     expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
     expect(visit("?methods=base&set=steps=100000").get_by_role("button", name="Train 1 run")).to_be_visible()
 
@@ -42,10 +42,12 @@ def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(visit, se
     page = start(visit, "?methods=base&set=steps=100000")
     expect(board(page)).to_have_attribute("data-fields", "1")
     workers = server.workers()
+    host_link = server.host_link
     server.process.kill()
     server.process.wait()
     until_gone(workers)
     server.start()
+    assert server.host_link == host_link
     expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
     page = visit("?methods=base&set=steps=6000")
     finished(page)
