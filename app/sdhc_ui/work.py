@@ -5,7 +5,7 @@ A slot names one place on one page. Asking it for something else drops what it h
 
 import gc
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,11 +15,11 @@ import torch
 from sdhc.config import RunConfig
 from sdhc.data import DATASETS
 from sdhc.runs import store
-from sdhc.runs.queue import Job, Queue
+from sdhc.runs.queue import OVERDUE, Job, Queue
 from sdhc.runs.queue_work import Call, Pace, Training, Work, pieces
 from sdhc.runs.run import Comparison, Run
 from sdhc.training import devices
-from sdhc_ui import guard, text
+from sdhc_ui import guard, text, widget_keys
 
 
 @st.cache_resource(show_spinner=False)
@@ -147,10 +147,27 @@ def start(slot: str, works: Sequence[Work], button: str | None = None) -> list[J
         memory.clicked = keys if button else memory.clicked
     kept = [job.work for job in held if job.work.key in memory.clicked - keys and not job.ended.is_set()]
     jobs = queue().submit(owner(), slot, [*works, *kept], guard.seconds())[: len(works)]
-    if errors := dict.fromkeys(job.error for job in jobs if job.state == "failed"):
+    if failed := [job for job in jobs if job.state == "failed"]:
+        errors = list(dict.fromkeys(job.error for job in failed))
+        if OVERDUE in errors:
+            errors.append(guard.how_to_be_host())
         st.error(text.plain(" ".join(errors)))
-        st.button("Try again", key=f"again_{slot}", on_click=queue().cancel, args=(owner(), slot))
+        key = widget_keys.about(f"again_{slot}", (job.work.key for job in failed))
+        st.button("Try again", key=key, on_click=retry, args=(queue(), owner(), slot, failed, guard.seconds()))
     return jobs
+
+
+def retry(queue: Queue, owner: str, slot: str, failed: Sequence[Job], seconds: float) -> None:
+    """Start these failed jobs afresh. The slot's other jobs go on, as do the new ones if this is called twice."""
+    held = [job for job in queue.held(owner, slot) if job.state != "dropped"]
+    queue.submit(owner, slot, [job.work for job in held if job not in failed], seconds)
+    queue.submit(owner, slot, [job.work for job in held], seconds)
+
+
+def cancel(queue: Queue, owner: str, slot: str, keys: Collection[str]) -> None:
+    """Drop the work with these keys, and not what an earlier click started for other settings."""
+    others = [job.work for job in queue.held(owner, slot) if job.work.key not in keys and not job.ended.is_set()]
+    queue.submit(owner, slot, others)
 
 
 def follow(slot: str, jobs: list[Job], live: Callable[[], None] | None = None, each: bool = True) -> None:
@@ -181,7 +198,8 @@ def progress(slot: str, jobs: list[Job]) -> None:
     saying = running[0].activity or "Starting" if running else f"Waiting: number {queue().place(jobs) or 1} in line"
     with st.container(horizontal=True, vertical_alignment="center", key=f"progress_{slot}"):
         st.progress(min(max(share, 0.0), 1.0), text.plain(saying))
-        if st.button("Cancel", key=f"cancel_{slot}", type="tertiary", icon=":material/close:"):
+        key = widget_keys.about(f"cancel_{slot}", sorted(memory.asked))
+        if st.button("Cancel", key=key, type="tertiary", icon=":material/close:"):
             memory.cancelled = memory.asked
-            queue().cancel(owner(), slot)
+            cancel(queue(), owner(), slot, memory.asked)
             st.rerun()

@@ -10,7 +10,7 @@ from sdhc.data.dataset import TESTS
 from sdhc.plots import scores
 from sdhc.runs.run import dataset
 from sdhc.studies import exploring
-from sdhc_ui import closer, controls, exports, found_modes, links, shelf, stage, table_editor, text, work
+from sdhc_ui import closer, controls, exports, found_modes, links, saving, stage, table_editor, text, work
 
 head = st.container(horizontal=True, vertical_alignment="center")
 head.title("Compare", anchor=False, width="content")
@@ -119,7 +119,7 @@ with st.container(key="view"):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     exports.menu(f"compare-{view}", figure, table, request.command(), request.python())
-    shelf.save_button(runs if results.complete else [])
+    saving.button(runs if results.complete else [], device)
 shown = f" Panels draw seed {request.seeds[0]}" + (", fold 0" if spec.folds else "")
 shown += f", with {exploring.SHOWN_ROWS} of its rows." if spec.kind == "points" else "."
 st.caption(f"{text.plain(' '.join(sentences[2:]))}{shown}")

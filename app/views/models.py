@@ -1,9 +1,8 @@
-"""Models: list, open, download, upload and delete runs."""
+"""Models: list, open, download, upload, delete and restore runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import pandas as pd
 import streamlit as st
 from streamlit.typing import UploadedFile
 
@@ -13,25 +12,90 @@ from sdhc.methods import METHODS
 from sdhc.runs import checkpoint
 from sdhc.runs.request import Request, written
 from sdhc.runs.run import Run
-from sdhc_ui import board, guard, links, shelf, stage, text
+from sdhc_ui import board, guard, links, run_table, saved_runs, saving, stage, text, widget_keys
 
 
-def upload(files: Sequence[UploadedFile]) -> None:
-    st.session_state["upload faults"] = []
+def upload(own: saved_runs.SavedRuns, files: Sequence[UploadedFile]) -> None:
+    st.session_state["model faults"] = []
     for file in files:
         try:
-            links.put(run=shelf.keep(checkpoint.from_bytes(file.getvalue(), file.name)))
+            links.put(run=own.keep(checkpoint.from_bytes(file.getvalue(), file.name)))
         except InputError as error:
-            st.session_state["upload faults"].append(str(error))
+            st.session_state["model faults"].append(str(error))
     # A new key empties the box, and frees the server's copy.
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     st.rerun()
 
 
-def delete(entry: shelf.Entry) -> None:
-    assert entry.delete is not None
-    entry.delete()
-    links.put(run=None)
+def apply[Subject](change: Callable[[Subject], None], subject: Subject, opened: str | None) -> None:
+    """Delete, restore or erase, and then show the run `opened`."""
+    links.put(run=opened)
+    try:
+        change(subject)
+    except InputError as error:
+        st.session_state["model faults"] = [str(error)]
+
+
+def run_buttons(own: saved_runs.SavedRuns, name: str, entry: saved_runs.Entry) -> None:
+    """A deleted run stays open, so the second click of a double click finds its own button, disabled.
+
+    Were the next run opened instead, that click would find the next run's Delete.
+    """
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download", entry.content, name + checkpoint.SUFFIX, icon=":material/download:", on_click="ignore"
+        )
+        st.button(
+            "Delete",
+            key=f"delete_{name}",
+            icon=":material/delete:",
+            disabled=entry.place in ("Shipped", "Trash"),
+            on_click=apply,
+            args=(own.delete, name, name),
+        )
+    if entry.place == "Trash":
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.markdown("This run is in the trash.", width="stretch")
+            st.button(
+                "Restore",
+                key=f"restore_{name}",
+                type="primary",
+                icon=":material/undo:",
+                on_click=apply,
+                args=(own.restore, name, name),
+            )
+
+
+def empty_trash_button(own: saved_runs.SavedRuns, names: Sequence[str], opened: str) -> None:
+    """It erases the runs that it counted, and none that another tab has deleted since."""
+    with st.popover("Empty the trash", icon=":material/delete_forever:", key=widget_keys.about("empty", names)):
+        st.markdown("This cannot be undone.")
+        st.button(
+            "Erase 1 run for good" if len(names) == 1 else f"Erase {len(names)} runs for good",
+            key=widget_keys.about("erase", names),
+            type="primary",
+            on_click=apply,
+            args=(own.erase, names, None if opened in names else opened),
+        )
+
+
+def describe(entry: saved_runs.Entry) -> str:
+    facts = run_table.facts(entry)
+    return f"{facts['Method']} on {facts['Data']}, seed {facts['Seed']}" if "Data" in facts else facts["Method"]
+
+
+def show_run(entry: saved_runs.Entry) -> None:
+    try:
+        run = entry.load()
+    except InputError as error:
+        st.error(text.plain(error))
+        return
+    try:
+        draw(run)
+    except InputError as error:
+        st.info(text.plain(error))
+    with st.expander("Settings and scores"):
+        st.json({"scores": run.scores, "config": run.config.portable()})
 
 
 def draw(run: Run) -> None:
@@ -75,7 +139,7 @@ st.title("Models", anchor=False)
 where = (
     "Saved runs stay on this machine until you delete them."
     if guard.is_host()
-    else "Your runs are yours alone, and last until you reload or leave. Download those you want."
+    else f"Yours are private, and last until you reload or leave, so download those you want. {guard.how_to_be_host()}"
 )
 st.markdown(f"The runs that ship with the app, and those you save from Compare or upload. {where}")
 with st.sidebar:
@@ -86,55 +150,38 @@ with st.sidebar:
         key=f"upload {st.session_state.get('uploads', 0)}",
         max_upload_size=guard.upload_megabytes(),
     )
+own = saved_runs.own()
 if uploaded:
-    upload(uploaded)
-for fault in st.session_state.pop("upload faults", ()):
-    st.error(text.plain(fault))
+    upload(own, uploaded)
+with st.container():
+    for fault in st.session_state.pop("model faults", ()):
+        st.error(text.plain(fault))
+    saving.show_progress()
 
-entries = shelf.entries()
+shipped = sorted(saved_runs.shipped().items(), key=lambda item: run_table.facts(item[1])["order"])
+listed = own.saved() | dict(shipped)
+trash = {name: entry for name, entry in own.trash().items() if name not in listed}
+entries = listed | trash
 if not entries:
     st.info("There are no runs yet. Save some from Compare.")
     st.stop()
-listing, opened = st.columns([1.7, 1], gap="medium")
-with opened:
-    labels = {
-        name: f"{at}. {entry.facts['Method']} on {entry.facts.get('Data', name)}"
-        for at, (name, entry) in enumerate(entries.items(), 1)
-    }
-    name = links.choice(st.selectbox, "run", "Open a run", labels, next(iter(labels)), label_visibility="collapsed")
-    entry = entries[name]
-    with st.container(horizontal=True):
-        st.download_button(
-            "Download", entry.content, name + checkpoint.SUFFIX, icon=":material/download:", on_click="ignore"
-        )
-        with st.popover("Delete", icon=":material/delete:", disabled=entry.delete is None, key=f"delete_{name}"):
-            st.button("Delete it for good", type="primary", on_click=delete, args=(entry,))
-    if "fault" in entry.facts:
-        st.error(text.plain(entry.facts["fault"]))
+left, right = st.columns([1.7, 1], gap="medium")
+with right:
+    labels = {name: f"{row}. {describe(entry)}" for row, (name, entry) in enumerate(listed.items(), 1)}
+    labels |= {name: f"Trash {row}. {describe(entry)}" for row, (name, entry) in enumerate(trash.items(), 1)}
+    opened = links.choice(st.selectbox, "run", "Open a run", labels, next(iter(labels)), label_visibility="collapsed")
+    run_buttons(own, opened, entries[opened])
+    show_run(entries[opened])
+
+runs_tab, trash_tab = left.tabs(["Runs", "Trash"])
+with runs_tab:
+    if listed:
+        run_table.show("runs", listed, opened)
+    st.caption("Click a row to open it. Weight is the constraint's. SD-HC+ and cell-wise are not from the paper.")
+with trash_tab:
+    if trash:
+        run_table.show("trash", trash, opened)
+        st.caption("Click a row to open it, and then Restore to bring it back.")
+        empty_trash_button(own, list(trash), opened)
     else:
-        run = checkpoint.from_bytes(entry.content())
-        try:
-            draw(run)
-        except InputError as error:
-            st.info(text.plain(error))
-        with st.expander("Settings and scores"):
-            st.json({"scores": run.scores, "config": run.config.portable()})
-
-
-def clicked() -> None:
-    for row, _ in st.session_state["listing"].selection.cells:
-        links.put(run=list(entries)[row])
-
-
-rows = pd.DataFrame([{"Kept": one.place} | one.facts for one in entries.values()], range(1, len(entries) + 1))
-percent = {name: st.column_config.NumberColumn(format="%.1f") for name in shelf.SCORES.values()}
-listing.dataframe(
-    rows.drop(columns=["fault", "order"], errors="ignore"),
-    column_config=percent,
-    height="content" if len(rows) < 16 else 540,
-    placeholder="",
-    key="listing",
-    on_select=clicked,
-    selection_mode="single-cell",
-)
-listing.caption("Click a row to open it. Weight is the constraint's. SD-HC+ and cell-wise are not from the paper.")
+        st.caption("The trash is empty. A run that you delete waits here until you restore it or empty the trash.")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 import safetensors
 import safetensors.torch
@@ -19,10 +20,23 @@ MAX_BYTES = 500 * 2**20
 
 
 def to_bytes(run: Run) -> bytes:
-    tensors = {f"{part}/{name}": one for part in ("weights", "arrays") for name, one in getattr(run, part).items()}
-    body = {"config": run.config.portable(), "scores": run.scores, "details": run.details, "extras": run.extras}
-    text = json.dumps(body, separators=(",", ":"))
+    tensors = _tensors(run)
+    text = json.dumps(_body(run), separators=(",", ":"))
     return safetensors.torch.save(tensors, {"sdhc_format": str(FORMAT), "run": text, "sha256": _digest(text, tensors)})
+
+
+def content_digest(run: Run) -> str:
+    """Equal for runs that hold the same settings, results and tensors, however long each took to train.
+
+    A file's bytes will not do, since safetensors writes its header in no fixed order.
+    """
+    tensors = _tensors(run)
+    body = _body(run)
+    body["scores"] = {name: float(value) for name, value in run.scores.items() if name != "seconds"}
+    body["tensors"] = {name: [str(one.dtype), *one.shape] for name, one in tensors.items()}
+    # Storing turns keys into text, which sorts in another order than numbers do.
+    as_stored = json.loads(json.dumps(body))
+    return _digest(json.dumps(as_stored, sort_keys=True), tensors)
 
 
 def from_bytes(content: bytes, name: str = "The file") -> Run:
@@ -66,6 +80,14 @@ def load(path: str | Path) -> Run:
     except OSError as error:
         raise InputError(f"Could not read {path}: {error.strerror}. Check the path.") from error
     return from_bytes(content, str(path))
+
+
+def _tensors(run: Run) -> dict[str, Tensor]:
+    return {f"{part}/{name}": one for part in ("weights", "arrays") for name, one in getattr(run, part).items()}
+
+
+def _body(run: Run) -> dict[str, Any]:
+    return {"config": run.config.portable(), "scores": run.scores, "details": run.details, "extras": run.extras}
 
 
 def _check_size(size: int, name: str) -> None:

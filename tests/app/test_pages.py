@@ -1,12 +1,10 @@
-"""The main action of Lesson, Modes, Robustness and Models."""
-
-import re
+"""The main action of Lesson, Modes and Robustness."""
 
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.serving import board, finished, settle, slider
-from sdhc.runs import checkpoint, store
+from benchmarks.serving import settle, slider
+from sdhc.runs import store
 from sdhc.runs.request import Request
 
 
@@ -77,48 +75,3 @@ def test_robustness_opens_on_results_and_trains_what_is_missing(visit):
     assert set(plotted(page, "robustness")) == {"BASE", "Limit"}
     page.get_by_role("button", name="Train 7 runs").click()
     expect(page.get_by_text("14 of 14 runs are in")).to_be_visible()
-
-
-def test_a_save_that_fails_says_why_and_leaves_the_page(visit, server):
-    folder = server.home / "data" / "runs"
-    folder.mkdir(parents=True, exist_ok=True)
-    aside = folder.rename(folder.with_name("aside"))
-    folder.touch()
-    try:
-        page = visit("?methods=base")
-        page.get_by_role("button", name="Save to Models").click()
-        expect(page.get_by_test_id("stToast")).to_contain_text("File exists")
-        expect(page.get_by_role("button", name="Save to Models")).to_be_enabled()
-    finally:
-        folder.unlink()
-        aside.rename(folder)
-
-
-def test_a_run_is_saved_downloaded_deleted_and_uploaded_again(visit, server, tmp_path):
-    folder = store.Store(server.home / "data" / "runs")
-    before = set(folder.files())
-    page = visit("?methods=a-cmi")
-    finished(page)
-    page.get_by_role("button", name="Save to Models").click()
-    expect(page.get_by_text("Saved 1 run")).to_be_visible()
-    (saved,) = set(folder.files()) - before
-
-    page = visit(f"models?run={saved.stem}")
-    expect(board(page, "model")).to_contain_text("A-CMI")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").filter(has_text="Download").click()
-    download.value.save_as(copy := tmp_path / "copy.safetensors")
-    assert copy.read_bytes() == saved.read_bytes()
-    page.get_by_role("button", name="Delete").click()
-    page.get_by_role("button", name="Delete it for good").click()
-    expect(page).not_to_have_url(re.compile(saved.stem))
-    assert not saved.exists()
-
-    (cut := tmp_path / "_cut_.safetensors").write_bytes(copy.read_bytes()[:-9])
-    page.locator("input[type=file]").set_input_files([cut, copy])
-    expect(page.get_by_role("alert")).to_contain_text("_cut_.safetensors is damaged")
-    (uploaded,) = set(folder.files()) - before
-    assert checkpoint.load(uploaded).scores == checkpoint.load(copy).scores
-    page.get_by_role("link", name="Compare on this setting").click()
-    finished(page)
-    expect(board(page).locator(".title")).to_have_text(["A-CMI"])

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.serving import PATIENCE_MS, link, settle, slider
-from sdhc.runs import checkpoint, store
+from sdhc.runs import checkpoint
 
 TABLE = "?view=table&methods=base&cor_h=0"
 
@@ -115,14 +115,11 @@ def test_moves_that_arrive_together_all_count(visit, arriving):
     assert line.final_link() == {"view": "cells", "table": table(1.0, 0.0)}
 
 
-def test_runs_are_saved_though_the_next_click_cuts_the_page_short(visit, server):
-    folder = store.Store(server.home / "data" / "runs")
-    before = set(folder.files())
-    Line(visit, "?methods=base,sd-hc-t").cut_short("Save to Models", "Cells")
-    saved = set(folder.files()) - before
-    assert sorted(checkpoint.load(path).config.method for path in saved) == ["base", "sd-hc-t"]
-    for path in saved:
-        path.unlink()
+def test_runs_are_trained_and_saved_though_the_next_click_cuts_the_page_short(visit, host_runs):
+    line = Line(visit, "?methods=base,a-cmi&seed=3&seeds=2")
+    line.cut_short("Save to Models", "Cells")
+    saved = [checkpoint.load(path).config for path in host_runs.files()]
+    assert sorted((one.method, one.seed) for one in saved) == [("a-cmi", 3), ("a-cmi", 4), ("base", 3), ("base", 4)]
 
 
 def test_a_late_answer_relies_on_nothing_that_the_browser_has_dropped_by_then(visit):

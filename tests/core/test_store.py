@@ -1,8 +1,10 @@
 import errno
+import hashlib
 import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -98,6 +100,53 @@ def test_the_cache_is_bounded_and_saved_runs_are_not_touched(runs, monkeypatch):
     monkeypatch.setattr(store, "CACHE_FILES", 3)
     trained(seeds=range(4))
     assert len(store.cached().files()) == 3 and sdhc.load(kept).scores == runs[0].scores
+
+
+def test_saving_a_run_again_gives_the_same_file(runs, tmp_path):
+    folder = store.Store(tmp_path / "kept")
+    first = folder.keep(runs[1])
+    content = first.read_bytes()
+    reordered = replace(runs[1], scores=dict(reversed(runs[1].scores.items())))
+    retrained = sdhc.compare(cache=False, **SETTINGS).runs[1]
+    assert retrained.scores["seconds"] != runs[1].scores["seconds"]
+    assert {folder.keep(run) for run in (runs[1], sdhc.load(first), reordered, retrained)} == {first}
+    assert folder.files() == [first] and first.read_bytes() == content
+
+
+def test_runs_that_differ_in_anything_but_their_timing_are_all_kept(runs, tmp_path):
+    run = runs[1]
+    variants = [
+        run,
+        replace(run, config=run.config.but(seed=1)),
+        replace(run, scores=run.scores | {"test3": 0.123}),
+        replace(run, details=run.details | {"steps": 9}),
+        replace(run, extras={"classes": ["a", "b"]}),
+        replace(run, weights=run.weights | {"centre": run.weights["centre"] + 1}),
+        replace(run, weights=run.weights | {"centre": run.weights["centre"][None]}),
+        replace(run, arrays={}),
+    ]
+    folder = store.Store(tmp_path / "kept")
+    assert len({folder.keep(variant) for variant in variants}) == len(folder.files()) == len(variants)
+
+
+def test_a_runs_name_is_the_same_after_it_is_stored(runs):
+    run = replace(runs[0], extras={"by number": {2: (1, 2), 10: None}})
+    assert store.name_of(checkpoint.from_bytes(checkpoint.to_bytes(run))) == store.name_of(run)
+
+
+@pytest.mark.parametrize("kind", ["points", "digits", "table", "scores-only"])
+def test_a_run_that_was_named_by_its_bytes_keeps_that_name(kind, tmp_path):
+    content = (Path(__file__).parents[1] / "fixtures" / "format-1" / f"{kind}.safetensors").read_bytes()
+    old = tmp_path / f"{hashlib.sha256(content).hexdigest()[:20]}.safetensors"
+    old.write_bytes(content)
+    assert store.Store(tmp_path).keep(checkpoint.from_bytes(content)) == old
+    assert store.Store(tmp_path).files() == [old]
+
+
+def test_saving_a_run_again_mends_its_damaged_file(runs):
+    path = store.saved().keep(runs[0])
+    path.write_bytes(path.read_bytes()[:-1])
+    assert store.saved().keep(runs[0]) == path and sdhc.load(path).scores == runs[0].scores
 
 
 def test_a_full_disk_loses_neither_the_result_nor_the_old_file(runs, tmp_path, monkeypatch):

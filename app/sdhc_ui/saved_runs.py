@@ -1,0 +1,137 @@
+"""The runs that a person has saved, and their trash. The host's are files; a visitor's end with their session.
+
+Keeping, deleting and restoring never call Streamlit, so a click cannot cut them short and any thread may do them.
+Deleting or restoring a run that has already moved does nothing, which makes a double click harmless.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from sdhc.errors import InputError
+from sdhc.runs import checkpoint, store
+from sdhc.runs.run import Run
+from sdhc_ui import guard
+
+VISITOR_BYTES = guard.VISITOR_UPLOAD_MB * 10**6
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run in a list."""
+
+    place: str
+    version: str
+    """Changes whenever the content does."""
+    load: Callable[[], Run]
+    content: Callable[[], bytes]
+
+
+class HostRuns:
+    def __init__(self) -> None:
+        self._saved = store.saved()
+        self._trash = store.trash()
+
+    def keep(self, run: Run) -> str:
+        """Save a run, and give its name. One that is in the trash comes back under the name it had."""
+        if deleted := self._trash.copy_of(run):
+            self.restore(deleted.stem)
+        return self._saved.keep(run).stem
+
+    def delete(self, name: str) -> None:
+        self._saved.move(name, self._trash)
+
+    def restore(self, name: str) -> None:
+        self._trash.move(name, self._saved)
+
+    def erase(self, names: Iterable[str]) -> None:
+        """Remove these runs from the trash for good."""
+        for name in names:
+            self._trash.remove(name)
+
+    def saved(self) -> dict[str, Entry]:
+        """By name, the newest first."""
+        return _file_entries("Saved", self._saved)
+
+    def trash(self) -> dict[str, Entry]:
+        return _file_entries("Trash", self._trash)
+
+
+class VisitorRuns:
+    """The same, in memory. A deleted run counts against the limit until it is erased."""
+
+    def __init__(self) -> None:
+        self._contents: dict[str, bytes] = {}
+        self._deleted: set[str] = set()
+        self._lock = threading.Lock()
+
+    def keep(self, run: Run) -> str:
+        name = store.name_of(run)
+        with self._lock:
+            if name not in self._contents:
+                content = checkpoint.to_bytes(run)
+                if len(content) + sum(map(len, self._contents.values())) > VISITOR_BYTES:
+                    raise InputError(
+                        f"A visitor keeps at most {guard.VISITOR_UPLOAD_MB} MB of runs, the trash included. "
+                        f"On Models, download and delete some, and empty the trash. {guard.how_to_be_host()}"
+                    )
+                self._contents[name] = content
+            self._deleted.discard(name)
+        return name
+
+    def delete(self, name: str) -> None:
+        with self._lock:
+            if name in self._contents:
+                self._deleted.add(name)
+
+    def restore(self, name: str) -> None:
+        with self._lock:
+            self._deleted.discard(name)
+
+    def erase(self, names: Iterable[str]) -> None:
+        with self._lock:
+            for name in self._deleted.intersection(names):
+                self._deleted.remove(name)
+                del self._contents[name]
+
+    def saved(self) -> dict[str, Entry]:
+        return self._entries("This visit", deleted=False)
+
+    def trash(self) -> dict[str, Entry]:
+        return self._entries("Trash", deleted=True)
+
+    def _entries(self, place: str, deleted: bool) -> dict[str, Entry]:
+        with self._lock:
+            return {
+                name: Entry(place, name, partial(checkpoint.from_bytes, content), partial(bytes, content))
+                for name, content in reversed(self._contents.items())
+                if (name in self._deleted) == deleted
+            }
+
+
+type SavedRuns = HostRuns | VisitorRuns
+
+
+def own() -> SavedRuns:
+    """Those of the person whose page is running."""
+    return HostRuns() if guard.is_host() else st.session_state.setdefault("own runs", VisitorRuns())
+
+
+def shipped() -> dict[str, Entry]:
+    return _file_entries("Shipped", store.shipped())
+
+
+def _file_entries(place: str, folder: store.Store) -> dict[str, Entry]:
+    modified: dict[Path, int] = {}
+    for path in folder.files():
+        with suppress(FileNotFoundError):  # Another tab has just moved it.
+            modified[path] = path.stat().st_mtime_ns
+    return {
+        path.stem: Entry(place, f"{path} {modified[path]}", partial(checkpoint.load, path), path.read_bytes)
+        for path in sorted(modified, key=modified.__getitem__, reverse=True)
+    }
