@@ -70,7 +70,10 @@ def install(uv: Path, requirements: str) -> None:
     if unfinished.exists() or was_moved() or not has_right_python():
         run(uv, "venv", "--clear", "--force", "--seed", "--python", PYTHON_VERSION, ENVIRONMENT, failure=failure)
     unfinished.touch()
-    run(uv, "pip", "install", WHEELS_ONLY, "--python", ENVIRONMENT, "-r", requirements, failure=failure)
+    flags = [WHEELS_ONLY, "--python", ENVIRONMENT]
+    if sys.dont_write_bytecode:  # Then every start would compile PyTorch's Python files again.
+        flags.append("--compile-bytecode")
+    run(uv, "pip", "install", *flags, "-r", requirements, failure=failure)
     unfinished.unlink()
 
 

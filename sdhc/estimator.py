@@ -15,13 +15,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdhc.data.tables.examples import check_values, label_array
-from sdhc.data.tables.limits import check_shape
 from sdhc.data.tables.scaling import Scaling
 from sdhc.discovery.confirmed import find_modes
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.networks.model import Model
 from sdhc.randomness import numpy_stream
+from sdhc.readers.limits import check_shape
 from sdhc.runs import checkpoint
 from sdhc.runs.fitting import OnProgress
 from sdhc.runs.run import Run
@@ -64,6 +64,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         groups: ArrayLike | None = None,
         modes: ArrayLike | None = None,
         on_progress: OnProgress | None = None,
+        validation: ArrayLike | None = None,
     ) -> Self:
         """Find the modes, then train.
 
@@ -74,6 +75,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
             groups: Each row's subject or recording, which the inner validation split keeps whole.
             modes: Each row's mode, where they are known.
             on_progress: Called as steps pass.
+            validation: True for the rows that only choose when to stop. By default some are drawn.
         """
         x, classes = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
         check_classification_targets(classes)
@@ -92,7 +94,10 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
 
         seed = int(check_random_state(self.random_state).randint(2**31))
         together = np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes
-        self.scaling_ = Scaling.fit(x)
+        validating = np.zeros(len(x), bool) if validation is None else np.asarray(validation, bool)
+        if validating.shape != (len(x),) or validating.all():
+            raise InputError(f"validation needs one truth value for each of the {len(x):,} rows, and not all true.")
+        self.scaling_ = Scaling.fit(x[~validating] if validating.any() else x)
         x, self.modes_ = self.scaling_(x), np.zeros(len(x), int)
         if modes is not None:
             known = label_array("mode", modes, len(x)).codes
@@ -101,7 +106,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         elif nuisance is not None and METHODS[self.method].modes:
             self.modes_ = find_modes(x, target, values, together, numpy_stream(seed, "modes"))
         labels = np.stack([target, values, self.modes_], 1)
-        (run,) = fit_rows(x, labels, together, [self.method], seed, self.steps, self.device, on_progress)
+        (run,) = fit_rows(x, labels, together, [self.method], seed, self.steps, self.device, on_progress, validating)
         self.run_ = Run(run.config, {"validation": run.scores["validation"]}, weights=run.weights)
         return self
 

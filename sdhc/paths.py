@@ -1,10 +1,14 @@
 """Where the shipped files and the user's files are, and how a file is written safely."""
 
 import os
+import platform
 import uuid
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import platformdirs
+import psutil
 
 from sdhc.errors import InputError
 
@@ -30,9 +34,10 @@ def cache_folder() -> Path:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Write a file so that readers, and a crash, see the old content or the new and nothing between."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{platform.node()}.{os.getpid()}.{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_partials(path.parent)
         try:
             with partial.open("wb") as file:
                 file.write(content)
@@ -45,3 +50,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise InputError(
             f"Could not write {path}: {error.strerror}. Free some space or choose another folder."
         ) from error
+
+
+@cache
+def _remove_abandoned_partials(folder: Path) -> None:
+    """Clear what killed writers on this machine left in a folder. Once in each process is enough."""
+    for partial in folder.glob(f".{platform.node()}.*.partial"):
+        with suppress(ValueError, OSError):
+            if not psutil.pid_exists(int(partial.name.split(".")[-3])):
+                partial.unlink()

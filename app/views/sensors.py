@@ -7,7 +7,7 @@ from sdhc.plots.sensors import fold_accuracy, mode_waveforms, representation_map
 from sdhc.runs.request import Request
 from sdhc.studies.sensors import SensorStudy, study_sensors
 from sdhc.studies.showcase import METHODS
-from sdhc_ui import exports, links, showcase
+from sdhc_ui import exports, links, showcase, text
 
 VIEWS = {"folds": "Accuracy by fold", "maps": "What each method learnt", "waveforms": "The modes found"}
 SETS = {name: spec.label for name, spec in DATASETS.items() if spec.kind == "signals" and spec.folds}
@@ -60,6 +60,8 @@ request = Request(data=data, methods=METHODS, source=source)
 own = showcase.study("sensors", study_sensors, request, f"Train {len(METHODS)} methods on each fold")
 if shown := own or SensorStudy.shipped(data):
     showcase.provenance(shown, own is not None)
+    for note in shown.notes:
+        st.warning(text.plain(note))
     view = links.tabs("view", VIEWS)
     if view == "folds":
         accuracy(shown, request)

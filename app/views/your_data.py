@@ -6,10 +6,11 @@ from functools import partial
 import streamlit as st
 
 from sdhc.data.tables.prepare import Prepared
-from sdhc.data.tables.table import Table, listed
 from sdhc.errors import InputError
 from sdhc.plots import audit as plots
 from sdhc.plots.photos import mode_sheets
+from sdhc.readers.cells import listed
+from sdhc.readers.table import Table
 from sdhc.reports.audit import BADGES, FILES
 from sdhc.studies.audit import Audit
 from sdhc_ui import exports, links, own_table, text, work
@@ -19,7 +20,7 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
 
 def preview(table: Table, prepared: Prepared | None) -> None:
     st.caption(f"{len(table):,} rows and {len(table.kinds):,} columns. The first of them, as read:")
-    st.dataframe(table.typed(PREVIEW_ROWS, PREVIEW_COLUMNS), height=215)
+    st.dataframe(table.preview(PREVIEW_ROWS, PREVIEW_COLUMNS), height=215)
     left, right = st.columns([2, 3], gap="medium")
     left.dataframe(table.summary(PREVIEW_COLUMNS), hide_index=True)
     right.markdown("\n".join(f"- {text.plain(note)}" for note in (prepared.all_notes if prepared else table.notes)))
@@ -78,8 +79,8 @@ if roles is None:
     preview(source.table, None)
 elif source.images is not None:
     key, run = f"{source.key} {roles}", own_table.run_image_audit
-    if result := work.call("audit", run, source.images, roles, key=key, button="Run the audit"):
-        show(result, result.prepared, roles.command(source.name, out="audit"))
+    if result := work.call("audit", run, source.images, source.table.options, roles, key=key, button="Run the audit"):
+        show(result, result.prepared, roles.command(source.name, **source.table.options.given(), out="audit"))
     else:
         preview(source.table, None)
 else:
@@ -95,5 +96,5 @@ else:
     if result is None:
         preview(source.table, prepared)
     else:
-        command = roles.command(source.name, sheet=source.sheet, decimal=source.decimal, out="audit")
+        command = roles.command(source.name, **source.table.options.given(), out="audit")
         show(replace(result, prepared=prepared), prepared, command)

@@ -2,10 +2,12 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
 from sdhc.cli import app, audit, compare, listing, predict, reproduce, sweep, tune
+from sdhc.cli.options import SingleUseFlags
 from sdhc.errors import InputError, memory_explained
 
 cli = typer.Typer(
@@ -15,13 +17,17 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(app.app)
-cli.command("compare")(compare.compare)
-cli.command("audit")(audit.audit)
-cli.command("predict")(predict.predict)
-cli.command("sweep")(sweep.sweep)
-cli.command("tune")(tune.tune)
-cli.command("reproduce")(reproduce.reproduce)
-cli.command("list")(listing.listing)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "compare": compare.compare,
+    "audit": audit.audit,
+    "predict": predict.predict,
+    "sweep": sweep.sweep,
+    "tune": tune.tune,
+    "reproduce": reproduce.reproduce,
+    "list": listing.listing,
+}
+for name, command in COMMANDS.items():
+    cli.command(name, cls=SingleUseFlags)(command)
 
 
 def main(arguments: list[str] | None = None) -> None:

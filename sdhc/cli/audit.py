@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import console, printable, progress_bar
-from sdhc.paths import write_atomically
+from sdhc.cli.output import Output
 
 if TYPE_CHECKING:
     from sdhc.studies.audit import Audit
@@ -30,6 +30,8 @@ def audit(
     bins: Annotated[int | None, Option(help="Bins for a nuisance of numbers; 0 keeps its values apart.")] = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    spellings: Annotated[str | None, Option(help="For labels such as AA and Aa: distinct or merge.")] = None,
     method: Annotated[str | None, Option(help="The method to export. Default: sd-hc-plus.")] = None,
     seed: Annotated[int, Option(help="For the splits and the training.")] = 0,
     device: options.Device = "auto",
@@ -43,12 +45,14 @@ def audit(
     from sdhc.runs.fitting import Progress
     from sdhc.studies import audit as study
 
-    paths = {} if out is None else {name: options.unused(out / name, force) for name in FILES}
+    output = Output(force)
+    paths = {} if out is None else {name: out / name for name in FILES}
+    output.check(*paths.values())
     with progress_bar() as show:
-        chosen = options.given(context, "file", "out", "force", "as_json")
+        chosen = options.given(context, "file", "out", "as_json")
         result = study.audit(file, report=lambda share, activity: show(Progress(share, activity)), **chosen)
     for name, path in paths.items():
-        write_atomically(path, FILES[name](result))
+        output.write(path, FILES[name](result))
     if as_json:
         print(json.dumps({**result.to_dict(), "files": [*map(str, paths.values())]}))
     else:

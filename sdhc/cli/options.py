@@ -2,10 +2,13 @@
 
 import gc
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Context, Option
+from typer.core import TyperCommand
 
 from sdhc.errors import InputError
 from sdhc.registry import load_plugins
@@ -33,23 +36,34 @@ NoCache = Annotated[bool, Option("--no-cache", help="Train anew, and store nothi
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sheet = Annotated[str | None, Option(help="The sheet of a workbook that has several.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, . or , where the file leaves it in doubt.")]
+Encoding = Annotated[str | None, Option(help="Of text that is not UTF-8, UTF-16 or Windows-1252, such as cp1251.")]
 Force = Annotated[bool, Option("--force", help="Replace files that are already there.")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", help="A Python file that adds methods or data sets.")]
 
 
-def pairs(settings: list[str] | None) -> dict[str, str]:
+def pairs(settings: Iterable[str] | None) -> dict[str, str]:
     """NAME=VALUE flags as a dict."""
-    if bad := [setting for setting in settings or () if "=" not in setting]:
-        raise InputError(f"Expected NAME=VALUE, not {bad[0]!r}.")
-    parts = (setting.partition("=") for setting in settings or ())
-    return {name.strip().replace("-", "_"): value for name, _, value in parts}
+    values: dict[str, str] = {}
+    for setting in settings or ():
+        name, equals, value = setting.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals:
+            raise InputError(f"Expected NAME=VALUE, not {setting!r}.")
+        if name in values:
+            raise InputError(f"{name} is given twice. Give it once.")
+        values[name] = value
+    return values
 
 
-def unused(path: Path, force: bool) -> Path:
-    """A path to write to, checked before the work starts."""
-    if path.exists() and not force:
-        raise InputError(f"{path} is already there. Choose another --out, or add --force to replace it.")
-    return path
+class SingleUseFlags(TyperCommand):
+    """A command that refuses a flag given twice, where the second would silently replace the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, used = self.make_parser(ctx).parse_args(args=list(args))
+        for flag, count in Counter(used).items():
+            if count > 1 and not flag.multiple and not getattr(flag, "is_flag", False):
+                raise InputError(f"{flag.opts[0]} is given {count} times, but takes one value. Give it once.")
+        return super().parse_args(ctx, args)
 
 
 def given(context: Context, *own: str) -> dict[str, Any]:
@@ -61,6 +75,7 @@ def given(context: Context, *own: str) -> dict[str, Any]:
     """
     flags = {name: value for name, value in context.params.items() if value not in (None, (), []) and name not in own}
     flags.pop("plugins", None)
+    flags.pop("force", None)
     if "settings" in flags:
         flags["options"] = pairs(flags.pop("settings"))
     if "no_cache" in flags:

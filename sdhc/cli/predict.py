@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import printable
-from sdhc.paths import write_atomically
+from sdhc.cli.output import Output
 
 
 def predict(
@@ -19,17 +19,20 @@ def predict(
     force: options.Force = False,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Add a prediction and its probability to each row of a table, or each image."""
     options.load_library()
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import audit as study
 
-    path = out and options.unused(out, force)
-    rows = study.predict(model, file, sheet, decimal)
+    output = Output(force)
+    if out:
+        output.check(out)
+    rows = study.predict(model, file, sheet, decimal, encoding)
     for note in rows.attrs.pop("notes"):
         print(printable(note), file=sys.stderr)
-    if path:
-        write_atomically(path, to_csv(rows))
+    if out:
+        output.write(out, to_csv(rows))
     else:
         sys.stdout.buffer.write(to_csv(rows).removeprefix(codecs.BOM_UTF8))

@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import progress_bar
+from sdhc.cli.output import Output
 from sdhc.errors import InputError
 
 
@@ -22,6 +23,7 @@ def reproduce(
     seeds: options.Seeds = None,
     schedule: options.Schedule = None,
     out: Annotated[Path, Option(help="The folder for the report, the CSV and the LaTeX.")] = Path("sdhc-report"),
+    force: options.Force = False,
     shipped: Annotated[bool, Option("--shipped", help="Train nothing, and report the results that ship.")] = False,
     ship: Annotated[bool, Option("--ship", help="Also replace the results that ship, which the app shows.")] = False,
     workers: options.Workers = None,
@@ -35,10 +37,12 @@ def reproduce(
     from sdhc.studies.paper import reproducing
 
     folders = dict(source.partition("=")[::2] for source in sources or ())
-    if not all(folders.values()):
-        raise InputError("Name the data set with each source, as in --source cmnist=FOLDER.")
+    if not all(folders.values()) or len(folders) < len(sources or ()):
+        raise InputError("Give each source with its data set, and only one for each, as in --source cmnist=FOLDER.")
+    output = Output.of_study(context)
+    output.check(*(out / name for name in reproduction.FILES))
     chosen = options.given(context, "out", "shipped", "ship")
-    if shipped and (fixed := chosen.keys() & {"sources", "seeds", "schedule"}):
+    if shipped and (fixed := chosen.keys() & {"sources", "seeds", "schedule", "workers", "scheduler"}):
         raise InputError(f"The shipped results have their own {min(fixed)}. Leave that out, or leave out --shipped.")
     if shipped:
         result = reproducing.shipped(names, data)
@@ -48,11 +52,12 @@ def reproduce(
             result = reproducing.reproduce(on_progress=report, **chosen)
     if not result.outcomes:
         raise InputError(f"No results ship for {reproduction.lacking(result)}. Leave out --shipped to train them.")
-    path = reproduction.write(result, out)
+    for name, make in reproduction.FILES.items():
+        output.write(out / name, make(result))
     for outcome in result.outcomes if ship else ():
         if not outcome.ship():
             print(f"Kept the shipped {outcome.entry.slug}, which had a source and so more data.", file=sys.stderr)
     print(result, reproduction.counted(result), sep="\n", file=sys.stderr)
     if result.missing and not shipped:
         print(f"Not measured: {reproduction.lacking(result)}. Give a --source for each.", file=sys.stderr)
-    print(path)
+    print(out / reproduction.REPORT)

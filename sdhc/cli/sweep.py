@@ -9,8 +9,7 @@ from typer import Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import progress_bar
-from sdhc.errors import InputError
-from sdhc.paths import write_atomically
+from sdhc.cli.output import Output
 
 
 def sweep(
@@ -33,6 +32,7 @@ def sweep(
     settings: options.Settings = None,
     disentanglement: Annotated[bool, Option("--disentanglement", help="Add MI and DCI-I.")] = False,
     out: Annotated[Path | None, Option(help="The CSV to write. Default: a name made from its content.")] = None,
+    force: options.Force = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     stack: options.Stack = None,
@@ -46,13 +46,14 @@ def sweep(
     from sdhc.studies import sweeping
 
     grid = {name: [value.strip() for value in values.split(",")] for name, values in options.pairs(vary).items()}
-    if len(grid) < len(vary or ()):
-        raise InputError("A setting is varied twice. Give all its values at once, as in --vary sigma=0.1,0.3.")
+    output = Output.of_study(context)
+    if out:
+        output.check(out)
     with progress_bar() as report:
         frame = sweeping.sweep(grid, on_progress=report, **options.given(context, "vary", "out"))
     content = to_csv(frame)
     out = out or Path(f"sweep-{hashlib.sha256(content).hexdigest()[:8]}.csv")
-    write_atomically(out, content)
+    output.write(out, content)
     failures = f" {frame['failure'].count():,} diverged; see the column failure." if "failure" in frame else ""
     print(f"Wrote {len(frame):,} runs.{failures}", file=sys.stderr)
     print(out)

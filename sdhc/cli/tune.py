@@ -7,7 +7,7 @@ from typer import Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import progress_bar
-from sdhc.paths import write_atomically
+from sdhc.cli.output import Output
 
 
 def tune(
@@ -27,6 +27,7 @@ def tune(
     criterion: Annotated[str | None, Option(help="Validation accuracy: balanced (the default) or plain.")] = None,
     search_seed: Annotated[int | None, Option(help="For the search's own draws.")] = None,
     out: Annotated[Path | None, Option(help="A CSV to write every trial to.")] = None,
+    force: options.Force = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     device: options.Device = "auto",
@@ -38,10 +39,13 @@ def tune(
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import tuning
 
+    output = Output.of_study(context)
+    if out:
+        output.check(out)
     with progress_bar() as report:
         result = tuning.tune(on_progress=report, **options.given(context, "out"))
     for method, best in result.best.items():
         scores = 100 * result.trials.loc[result.trials["method"] == method, "validation"]
         print(f"# {method}: validation {scores.iloc[0]:.1f} by default, {scores.max():.1f} at best\n{best.command()}")
     if out is not None:
-        write_atomically(out, to_csv(result.trials))
+        output.write(out, to_csv(result.trials))

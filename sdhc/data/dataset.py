@@ -128,6 +128,8 @@ class Dataset:
     """Above 1, `test` is that many equal blocks: the same items under each nuisance value in turn."""
     limits: tuple[float, ...] = ()
     """The best accuracy without the shortcut, for each scored attribute, where it is known exactly."""
+    notes: tuple[str, ...] = ()
+    """What was left out of its files."""
 
     @property
     def scored(self) -> int:

@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from sdhc.data.photos.composites import BREEDS
-from sdhc.data.photos.pictures import encode
 from sdhc.plots import theme
+from sdhc.readers.images import encode
 from sdhc.studies.audit import Audit
 
 _GAP = 2

@@ -1,6 +1,7 @@
 """What `sdhc reproduce` writes: one HTML report, CSV, LaTeX and Markdown."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from sdhc.data import DATASETS
@@ -113,15 +114,22 @@ def markdown(reproduction: Reproduction) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _all_latex(reproduction: Reproduction) -> str:
+    return "\n".join(["% Needs \\usepackage{booktabs,graphicx}.\n", *map(latex, reproduction.outcomes)])
+
+
+REPORT = "report.html"
+FILES: dict[str, Callable[[Reproduction], bytes]] = {
+    "tables.csv": lambda reproduction: to_csv(reproduction.to_pandas()),
+    "runs.csv": lambda reproduction: to_csv(reproduction.runs()),
+    "claims.csv": lambda reproduction: to_csv(reproduction.claims()),
+    "tables.tex": lambda reproduction: _all_latex(reproduction).encode(),
+    REPORT: lambda reproduction: html(reproduction).encode(),
+}
+
+
 def write(reproduction: Reproduction, folder: Path) -> Path:
     """Write every file into a folder, and return the report's path."""
-    preamble = "% Needs \\usepackage{booktabs,graphicx}.\n"
-    for name, content in {
-        "tables.csv": to_csv(reproduction.to_pandas()),
-        "runs.csv": to_csv(reproduction.runs()),
-        "claims.csv": to_csv(reproduction.claims()),
-        "tables.tex": "\n".join([preamble, *map(latex, reproduction.outcomes)]).encode(),
-        "report.html": html(reproduction).encode(),
-    }.items():
-        write_atomically(folder / name, content)
-    return folder / "report.html"
+    for name, make in FILES.items():
+        write_atomically(Path(folder) / name, make(reproduction))
+    return Path(folder) / REPORT

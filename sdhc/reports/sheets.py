@@ -6,11 +6,14 @@ from typing import Any
 import pandas as pd
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_AMOUNT = re.compile(
+    r" *(-+|[+-][$€£¥]? ?[.,]?\d[\d.,' \u00a0]*(e[+-]?\d+)? ?([%$€£¥]|[a-zµμ°/]{1,6})?) *", re.IGNORECASE
+)
+"""Dashes, and signed amounts such as -12,50 €. They can call no function and name no cell, so they stay as written."""
 
 
 def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _AMOUNT.fullmatch(cell) else cell
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:

@@ -143,6 +143,8 @@ class Request(Frozen):
         if spec.offline_steps and self.source is None and not recipe.alternate:
             recipe = recipe.but(steps=spec.offline_steps)
         changes = {key: value for key, value in self.options.items() if key not in spec.options}
+        if {"steps", "epochs"} <= changes.keys():
+            raise InputError("steps and epochs both set how long to train. Give one of them.")
         tuned = {} if recipe.alternate else {"strength": spec.strengths.get(name, recipe.strength)}
         length = {"steps": None} if "epochs" in changes else {}
         chosen = recipe.but(**{**(METHODS[name].fixed if recipe.alternate else {}), **tuned, **length, **changes})

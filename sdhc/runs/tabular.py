@@ -50,6 +50,7 @@ def fit_rows(
     steps: int | None = None,
     device: str = "auto",
     on_progress: OnProgress | None = None,
+    validating: np.ndarray | None = None,
 ) -> list[Run]:
     """One run for each method, stopped early on some held-out groups.
 
@@ -62,12 +63,14 @@ def fit_rows(
         steps: In place of the recipe's.
         device: Where to train.
         on_progress: Called as steps pass.
+        validating: The rows to validate on, if there are any, in place of drawn ones.
     """
     check_methods(methods)
     target, nuisance, modes = labels.T
     classes, values, most = labels.max(0) + 1
     share = min(VALIDATION_SHARE, VALIDATION_ROWS / len(x))
     held = hold_out(target, modes * values + nuisance, groups, share, numpy_stream(seed, "validation"))
+    held = validating if validating is not None and validating.any() else held
     train, validation = np.flatnonzero(~held), np.flatnonzero(held if held.any() else ~held)
     names = [(role, list(map(str, range(count)))) for role, count in (("target", classes), ("nuisance", values))]
     data = from_arrays(np.nan_to_num(x), labels[:, :2], names, train, validation, validation)

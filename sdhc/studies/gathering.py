@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sdhc import registry
 from sdhc.config import Frozen, RunConfig
+from sdhc.errors import InputError
 from sdhc.runs.fitting import OnProgress, Progress
 from sdhc.runs.labelling import pretraining_of
 from sdhc.studies import ledger, workers
@@ -31,6 +32,8 @@ class Resources(Frozen):
 
 def gather(tasks: Iterable[Task], resources: Resources, on_progress: OnProgress | None = None) -> Records:
     """Each distinct config's record, by its key."""
+    if resources.workers and resources.scheduler:
+        raise InputError("A scheduler brings its own workers. Give workers or a scheduler, not both.")
     wanted: dict[str, Task] = {}
     for config, measures in tasks:
         key = config.key

@@ -43,6 +43,7 @@ class SensorStudy(Showcase):
     map_targets: list[int]
     map_nuisances: list[str]
     waveforms: list[Waveform]
+    notes: tuple[str, ...] = ()
 
 
 def study_sensors(report: Report, request: Request, device: str = "auto") -> SensorStudy:
@@ -57,6 +58,7 @@ def study_sensors(report: Report, request: Request, device: str = "auto") -> Sen
     modes = next((run.arrays["modes"].numpy() for run in shown if "modes" in run.arrays), None)
     return SensorStudy(
         **dict(scored),
+        notes=data.notes,
         targets=list(target.values),
         nuisance=nuisance.name,
         maps={run.config.method: _rounded(tsne(run.model.encode(mapped).numpy()), 1) for run in shown},

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle
-from sdhc.data.photos.pictures import encode
+from sdhc.readers.images import encode
 
 
 def test_sensors_opens_on_shipped_results_and_outlives_a_wrong_folder(visit, tmp_path):

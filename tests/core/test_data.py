@@ -75,7 +75,7 @@ def test_training_rows_follow_the_table():
 @pytest.mark.parametrize("sigma", [0, 0.2, 0.4, 0.8])
 def test_the_limit_is_what_the_true_boundaries_score(sigma):
     rows = build(sigma=sigma).test.rows
-    predicted = np.searchsorted(toy.true_boundaries(sigma), rows.read()[:, 0]) % 2
+    predicted = np.searchsorted(toy.true_boundaries(sigma), rows.read()[:, 0].numpy()) % 2
     assert toy.limit(sigma) == pytest.approx((predicted == rows.labels[:, 0].numpy()).mean(), abs=0.012)
     assert toy.limit(0.2) == pytest.approx(0.9897, abs=1e-4)
 

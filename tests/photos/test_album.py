@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import sdhc
-from sdhc.data.archives import Upload
 from sdhc.data.photos import album
 from sdhc.data.photos.album import open_album
-from sdhc.data.tables.prepare import Roles
+from sdhc.data.tables.roles import Roles
 from sdhc.errors import InputError
 from sdhc.paths import ASSETS
+from sdhc.readers.archives import Upload
 from sdhc.reports.audit import audit_report
 
 pytestmark = pytest.mark.usefixtures("tiny_models")
@@ -38,7 +38,8 @@ def test_a_zip_gives_its_folders_examples_and_only_the_images_are_features(birds
     folder, zipped = (open_album(source).prepare(Roles("y", "place")) for source in (birds, packed))
     np.testing.assert_array_equal(folder.examples.x, zipped.examples.x)
     assert folder.examples.x.shape == (64, 512)
-    assert list(folder.set_aside) == ["img_id", "img_filename", "split"]
+    assert list(folder.set_aside) == ["img_id", "img_filename"]
+    assert folder.examples.split.tolist() == (np.arange(64) % 3).tolist()
 
 
 def test_paths_written_on_windows_under_another_heading_find_the_same_images(birds):

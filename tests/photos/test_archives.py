@@ -1,9 +1,10 @@
 import zipfile
+from dataclasses import replace
 
 import pytest
 
-from sdhc.data import archives
 from sdhc.errors import InputError
+from sdhc.readers import archives, limits
 
 
 def write_zip(path, files, method=zipfile.ZIP_DEFLATED):
@@ -27,9 +28,11 @@ def test_a_path_that_leaves_the_zip_is_refused(tmp_path, name):
         archives.members(write_zip(tmp_path / "a.zip", {name: b"x"}))
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MAX_UNPACKED_BYTES", "unpacks to"), ("MAX_FILES", "more than")])
+@pytest.mark.parametrize(
+    ("limit", "message"), [("limits.MAX_ARCHIVE_BYTES", "unpacks to"), ("archives.MAX_FILES", "more than")]
+)
 def test_a_zip_past_a_limit_is_refused_before_any_of_it_is_read(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(archives, limit, 1)
+    monkeypatch.setattr(f"sdhc.readers.{limit}", 1)
     with pytest.raises(InputError, match=message):
         archives.members(write_zip(tmp_path / "a.zip", {"a": b"00", "b": b"00"}))
 
@@ -51,3 +54,21 @@ def test_a_cut_off_zip_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:40])
     with pytest.raises(InputError, match=r"half\.zip is not a readable zip"):
         archives.members(path)
+
+
+def test_a_visitors_zip_may_unpack_to_no_more_than_their_limit(tmp_path):
+    upload = archives.Upload("a.zip", write_zip(tmp_path / "a.zip", {"a.bmp": bytes(21 * 10**6)}).read_bytes())
+    assert len(list(archives.members(upload))) == 1
+    with limits.divided_by(25), pytest.raises(InputError, match="21 MB; the limit is 20 MB"):
+        archives.members(upload)
+
+
+@pytest.mark.parametrize("source", ["folder", "outer.zip"])
+def test_a_zip_too_large_for_memory_is_entered_where_it_lies(tmp_path, monkeypatch, source):
+    (tmp_path / "folder").mkdir()
+    inner = write_zip(tmp_path / "folder" / "inner.zip", {"a.csv": b"1,2"})
+    write_zip(tmp_path / "outer.zip", {"inner.zip": inner.read_bytes()})
+    monkeypatch.delattr(archives.Member, "read")
+    (member,) = archives.members(tmp_path / source, enter=lambda _: True)
+    with replace(member, size=3 * 10**9).open() as file:
+        assert (str(member.path), file.read()) == ("inner.zip/a.csv", b"1,2")

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sdhc.data.archives import members
 from sdhc.data.photos.composites import BREEDS, compose, shelve
 from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.masks import cut_masks, read_mask, ready_masks
-from sdhc.data.photos.pictures import digest, read_picture
 from sdhc.data.photos.pretrained import RESNET, load_pretrained
 from sdhc.errors import InputError
+from sdhc.readers.archives import members
+from sdhc.readers.images import digest, read_picture
 
 
 @pytest.fixture

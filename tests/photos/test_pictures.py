@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sdhc.data.archives import members
 from sdhc.data.photos import pictures
 from sdhc.errors import InputError
+from sdhc.readers.archives import members
 
 UPRIGHT = np.repeat(np.linspace(0, 255, 64).astype(np.uint8)[:, None], 64, axis=1)
 

@@ -123,3 +123,15 @@ def test_mfd_names_a_damaged_file(tmp_path, name):
 def test_an_empty_folder_is_told_what_it_lacks(tmp_path, reader):
     with pytest.raises(InputError, match="does not hold"):
         reader.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda content: content[:200], lambda content: content[:128] + bytes(64) + content[192:]]
+)
+def test_mfd_skips_a_damaged_recording_and_says_so(tmp_path, damage):
+    write_bearing(tmp_path, "N15_M01_F10_KA08_1", 1)
+    spoilt = write_bearing(tmp_path, "N15_M01_F10_KA08_2", 2)
+    spoilt.write_bytes(damage(spoilt.read_bytes()))
+    windows = mfd.read(tmp_path)
+    assert (windows.x == 1).all()
+    assert windows.notes == ("Skipped N15_M01_F10_KA08_2.mat, which is damaged.",)

@@ -4,10 +4,11 @@ import pytest
 
 from sdhc.data.tables import windows
 from sdhc.data.tables.examples import Examples, bin_evenly
-from sdhc.data.tables.prepare import Roles, prepare
+from sdhc.data.tables.prepare import prepare
 from sdhc.data.tables.recipe import Recipe
-from sdhc.data.tables.table import Table
+from sdhc.data.tables.roles import Roles
 from sdhc.errors import InputError
+from sdhc.readers.table import Table
 
 N = 240
 
@@ -103,6 +104,8 @@ def test_dates_are_binned_alike_in_any_spelling_and_never_guessed(frame):
     for spelling in ("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y"):
         nuisance = prepared(frame.assign(site=days.strftime(spelling))).examples.nuisance
         assert nuisance.codes.tolist() == np.repeat([0, 1, 2], 80).tolist()
+    serial = prepared(frame.assign(date=45292 + np.arange(N)), nuisance="date").examples.nuisance
+    assert serial.names == nuisance.names
     with pytest.raises(InputError, match="day or the month first"):
         prepared(frame.assign(site=[f"{1 + i % 12}/{1 + i % 11}/2024" for i in range(N)]))
 

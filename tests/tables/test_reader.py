@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdhc.data.tables import limits
-from sdhc.data.tables.reader import parse_table, read_table, sheet_names
 from sdhc.errors import InputError
+from sdhc.readers import limits
+from sdhc.readers.options import ReadOptions
+from sdhc.readers.table_files import parse_table, read_table, sheet_names
 
 NAMES = ["Größe", "price", "city", "label"]
 CITIES = ["Zürich", "São Paulo", "Besançon; Doubs", 'The "Hague", NL']
@@ -53,7 +54,7 @@ def test_a_table_reads_the_same_however_it_was_saved(
         lines = [*lines[:2], blank, *lines[2:], blank]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=newline).writerows([*title, NAMES, *lines])
-    table = parse_table(text.getvalue().encode(encoding), "table.csv")
+    table = parse_table(text.getvalue().encode(encoding), "table.csv", ReadOptions(spellings="merge"))
 
     assert list(table.kinds.items()) == list(zip(NAMES, ["number", "number", "text", "text"], strict=True))
     for column, name in enumerate(NAMES):
@@ -73,9 +74,10 @@ def test_a_table_reads_the_same_however_it_was_saved(
 def test_any_bytes_give_a_table_or_a_message(content, name):
     try:
         table = parse_table(content, name)
+        summary = table.summary()
     except InputError:
         return
-    assert len(table.summary()) == table.cells.shape[1] > 0
+    assert len(summary) == table.cells.shape[1] > 0
 
 
 def saved(write):
@@ -85,13 +87,13 @@ def saved(write):
 
 
 def test_every_format_gives_the_same_values():
-    frame = pd.DataFrame({"x": [1.234, np.nan, 3.0], "n": [1, 2, 1], "label": ["a", "B", "b"]})
+    frame = pd.DataFrame({"x": [1.234, np.nan, 3.0], "n": [1, 2, 1], "label": ["a", "b ", "b"]})
     files = {
         "t.tsv": frame.to_csv(sep="\t", index=False).encode(),
         "t.csv.gz": gzip.compress(frame.to_csv(index=False).encode()),
         "t.XLSX": saved(lambda file: frame.to_excel(file, index=False, startrow=2, startcol=1)),
         "t.parquet": saved(frame.to_parquet),
-        "t.npz": saved(lambda file: np.savez(file, x=frame["x"], n=frame["n"], label=np.array([b"a", b"B", b"b"]))),
+        "t.npz": saved(lambda file: np.savez(file, x=frame["x"], n=frame["n"], label=np.array([b"a", b"b ", b"b"]))),
     }
     for name, content in files.items():
         table = parse_table(content, name)
@@ -103,7 +105,7 @@ def test_every_format_gives_the_same_values():
 def test_rows_that_are_not_data_are_skipped_and_named():
     data = "1.5,2,a\n2.5,3,b\n3.5,4,a\n"
     table = parse_table(f"North,,\nx,y,c\nmm,kg,\n{data},,\nSouth,,\nX,Y,C\n{data}Total,18,\n".encode(), "t.csv")
-    assert table.cells.index.tolist() == [4, 5, 6, 10, 11, 12]
+    assert table.row_numbers.tolist() == [4, 5, 6, 10, 11, 12]
     assert [note.partition(":")[0] for note in table.notes[1:]] == [f"Skipped row {n}" for n in (1, 9, 8, 13, 3, 7)]
 
 
@@ -111,37 +113,6 @@ def test_a_first_row_of_data_is_not_taken_for_names():
     table = parse_table(b"1.5 2 a\n2.5  3 b\n3.5 4 a\n", "t.txt")
     assert table.numbers("column 1").tolist() == [1.5, 2.5, 3.5]
     assert list(parse_table(pd.DataFrame(np.eye(2)).to_csv().encode(), "t.csv").kinds) == ["column 1", "0", "1"]
-
-
-def test_a_cell_that_is_no_finite_number_is_missing_and_named():
-    table = parse_table(b"x,c\n" + b"1.5,a\n" * 9 + b"14.6 9,a\ninf,a\n", "t.csv")
-    assert np.isnan(table.numbers("x")).tolist() == [False] * 9 + [True] * 2
-    assert "2 rows (11, 12): '14.6 9', 'inf'" in table.notes[-1]
-
-
-@pytest.mark.parametrize(
-    ("cell", "value"),
-    [("12%", 0.12), ("$1,200.50", 1200.5), ("1 234,5 €", 1234.5), ("(3.5)", -3.5), ("−2e3", -2000), ("\uff11", 1)],
-)
-def test_numbers_are_read_as_people_write_them(cell, value):
-    assert parse_table(f"x\tc\n{cell}\ta\n".encode("utf-8-sig"), "t.tsv").numbers("x").tolist() == [value]
-
-
-def test_a_doubtful_decimal_mark_is_settled_by_the_file_or_asked_for():
-    assert parse_table(b"x;y\n1.234;2,5\n", "t.csv").numbers("x")[0] == 1234
-    assert parse_table(b"x;y\n1.234;2.5\n", "t.csv").numbers("x")[0] == 1.234
-    assert parse_table(b"x;y\n1,234;2\n", "t.csv", decimal=",").numbers("x")[0] == 1.234
-    with pytest.raises(InputError, match=r"'x', row 2, '1,234'.*--decimal"):
-        parse_table(b"x;y\n1,234;2\n", "t.csv")
-
-
-def test_na_is_a_label_unless_the_file_uses_it_for_missing_numbers():
-    assert parse_table(b"x,region\n1,EU\n2,NA\n", "t.csv").labels("region").names == ("EU", "NA")
-    assert parse_table(b"x,region\n1,EU\nNA,NA\n", "t.csv").labels("region").names == ("EU",)
-
-
-def test_long_serial_numbers_stay_apart():
-    assert len(parse_table(b"s,c\n90071992547409921,a\n90071992547409922,a\n", "t.csv").labels("s").names) == 2
 
 
 @pytest.mark.parametrize("row", [3, 500])
@@ -165,7 +136,7 @@ def workbook(**sheets):
 def test_one_of_several_sheets_must_be_chosen():
     content = workbook(one={"A1": "x", "A2": 1}, two={"A1": "x", "A2": 2})
     assert sheet_names(content, "t.xlsx") == ["one", "two"]
-    assert parse_table(content, "t.xlsx", sheet="two").numbers("x").tolist() == [2]
+    assert parse_table(content, "t.xlsx", ReadOptions(sheet="two")).numbers("x").tolist() == [2]
     with pytest.raises(InputError, match=r"'one', 'two'.*--sheet"):
         parse_table(content, "t.xlsx")
 
@@ -216,14 +187,6 @@ def test_a_path_that_is_no_table_is_named(tmp_path):
             read_table(path)
     with pytest.raises(InputError, match=r"'\.pkl'"):
         parse_table(b"", "t.pkl")
-
-
-def test_a_unit_in_every_cell_and_a_row_of_dashes_change_nothing():
-    lines = ["mass,label,count", "-,,", *(f"{n}.5 kg,{n}{'ab'[n % 2]},{n}" for n in range(9)), "700 g,9b,9"]
-    table = parse_table("\n".join(lines).encode(), "t.csv")
-    assert table.kinds == {"mass": "number", "label": "text", "count": "number"}
-    np.testing.assert_array_equal(table.numbers("mass"), [*np.arange(9) + 0.5, np.nan])
-    assert any("'700 g'" in note for note in table.notes)
 
 
 def test_lowered_limits_stop_a_small_file_that_unpacks_large_and_then_end():

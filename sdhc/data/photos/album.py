@@ -9,18 +9,22 @@ from typing import TypeGuard
 
 import pandas as pd
 
-from sdhc.data.archives import Member, Upload, members
 from sdhc.data.photos.features import frozen_features
-from sdhc.data.photos.pictures import IMAGE_SUFFIXES, digest, images_among, read_picture
 from sdhc.data.photos.pretrained import require_extra
-from sdhc.data.tables import limits
-from sdhc.data.tables.prepare import Prepared, Roles, prepare
-from sdhc.data.tables.reader import WORKBOOKS, parse_table
-from sdhc.data.tables.table import Table, listed, split_names
+from sdhc.data.tables.prepare import Prepared, prepare
+from sdhc.data.tables.roles import SPLIT_COLUMN, Roles, given_split
 from sdhc.errors import InputError
 from sdhc.progress import Report
+from sdhc.readers import limits
+from sdhc.readers.archives import Member, Upload, members
+from sdhc.readers.cells import listed
+from sdhc.readers.images import IMAGE_SUFFIXES, digest, images_among, read_picture
+from sdhc.readers.options import ReadOptions
+from sdhc.readers.table import Table
+from sdhc.readers.table_files import DEFAULTS, WORKBOOKS, parse_table
 
 MAX_IMAGES = 50_000
+FEATURE_COUNT = 512
 FEATURE = "ResNet-18 feature"
 """How the name of each column of features starts."""
 
@@ -42,20 +46,23 @@ class Album:
             features = frozen_features(keys, lambda row: read_picture(self.files[row]), report, folder)
         names = [f"{FEATURE} {number + 1}" for number in range(features.shape[1])]
         cells = self.table.cells.join(pd.DataFrame(features, self.table.cells.index, names))
-        return Table(cells, [], self.table.separator, self.table.decimal)
+        return Table(cells, self.table.options, [], self.table.row_numbers, self.table.separator)
 
     def prepare(self, roles: Roles, report: Report | None = None) -> Prepared:
         """Examples from the images alone. Of the table's other columns, only those in `roles.keep` are features."""
         if roles.window is not None:
             raise InputError("Images have no windows. Leave the window out.")
-        named = split_names(self.table, [roles.target, roles.nuisance, *filter(None, [roles.recording])])
-        kept = split_names(self.table, roles.keep)
+        named = self.table.find_all([roles.target, roles.nuisance, *filter(None, [roles.recording])])
+        kept = self.table.find_all(roles.keep)
+        ignored = self.table.find_all(roles.ignore)
         others = [name for name in self.table.kinds if name not in (*named, *kept)]
+        if (split := self.table.get(SPLIT_COLUMN)) in others and given_split(self.table, str(split)) is not None:
+            others.remove(str(split))
         table = self.featured(report)
         features = [name for name in table.kinds if name not in self.table.kinds]
-        prepared = prepare(table, replace(roles, ignore=others, keep=[*kept, *features]))
+        prepared = prepare(table, replace(roles, ignore=[*others, *ignored], keep=[*kept, *features]))
         note = "Each image is described by a frozen ResNet-18, pretrained on ImageNet, from its middle square."
-        reasons = dict.fromkeys(others, "the model sees the images only")
+        reasons = dict.fromkeys(prepared.set_aside, "the model sees the images only")
         return replace(prepared, table=self.table, set_aside=reasons, notes=[*self.table.notes, note, *prepared.notes])
 
 
@@ -66,15 +73,12 @@ def is_album(data: object) -> TypeGuard[str | Path]:
     )
 
 
-def open_album(
-    source: Path | Upload, sheet: str | None = None, decimal: str | None = None, labelled: bool = True
-) -> Album:
+def open_album(source: Path | Upload, options: ReadOptions = DEFAULTS, labelled: bool = True) -> Album:
     """Pair the rows of the table in a folder or zip with its images.
 
     Args:
         source: The folder or zip, or one image.
-        sheet: The sheet, if the table is a workbook with several.
-        decimal: The table's decimal mark, if no number in it settles that.
+        options: How to read the table.
         labelled: Whether a table must be there. Without one, each image is a row.
     """
     if isinstance(source, Path) and source.is_file() and source.suffix.lower() in IMAGE_SUFFIXES:
@@ -92,11 +96,13 @@ def open_album(
             "and columns for the target and the nuisance."
         )
     if labels is None:
-        table = Table(pd.DataFrame({"img_filename": [str(image.path) for image in images]}, range(1, len(images) + 1)))
+        options.refuse_unused("images without a table", *options.given())
+        table = Table(pd.DataFrame({"img_filename": [str(image.path) for image in images]}))
     else:
-        table = parse_table(labels.read(limits.most_bytes()), labels.path.name, sheet, decimal)
+        table = parse_table(labels.read(limits.most_bytes()), labels.path.name, options)
     if len(table) > MAX_IMAGES:
         raise InputError(f"There are {len(table):,} images, and the limit is {MAX_IMAGES:,}. Use a sample of them.")
+    limits.check_shape(len(table), FEATURE_COUNT)
     return Album(
         table, images if labels is None else _images_of(table, images, labels.path), isinstance(source, Upload)
     )
@@ -115,7 +121,7 @@ def _labels_among(files: list[Member]) -> Member | None:
 
 def _parts(path: object) -> tuple[str, ...]:
     """A path's parts, alike whichever system wrote it."""
-    return PurePosixPath(unicodedata.normalize("NFC", str(path)).replace("\\", "/").casefold()).parts
+    return PurePosixPath(unicodedata.normalize("NFC", str(path).strip()).replace("\\", "/").casefold()).parts
 
 
 def _images_of(table: Table, images: list[Member], labels: PurePosixPath) -> list[Member]:

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from sdhc.config import DataConfig, Probabilities, Recipe
-from sdhc.data.archives import files_on_disk
 from sdhc.data.constructed import Items, construct
 from sdhc.data.correlation import Correlation, alternating, two_valued
 from sdhc.data.dataset import Attribute, Dataset, DataSpec
@@ -19,6 +18,7 @@ from sdhc.data.photos.composites import BREEDS, PLACES, TEST, TRAIN, VALIDATION,
 from sdhc.data.photos.pretrained import channels_first, require_extra
 from sdhc.data.sources import DOWNLOAD, fingerprint
 from sdhc.errors import InputError
+from sdhc.readers.archives import files_on_disk
 
 TABLE_16 = two_valued(0.1, 0.2, 0.3, 0.4, 0.9, 0.8, 0.7, 0.6)
 STRONG_COR_H = 0.368

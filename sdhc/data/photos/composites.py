@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sdhc.data.archives import Member, members
 from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.masks import cut_masks, read_mask, ready_masks
-from sdhc.data.photos.pictures import SIDE, digest, images_among, read_picture
 from sdhc.errors import InputError
 from sdhc.progress import Report
+from sdhc.readers.archives import Member, members
+from sdhc.readers.images import SIDE, digest, images_among, read_picture
 
 # Each name, with what its folder's name may contain: the name itself, or ImageNet's or Places' for it.
 BREEDS = {

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from sdhc.data.photos.kept import keep, recall
-from sdhc.data.photos.pictures import SIDE
 from sdhc.data.photos.pretrained import RESNET, channels_first, load_pretrained, normalise
 from sdhc.gpu import best_device
 from sdhc.paths import cache_folder
 from sdhc.progress import Report, batches
+from sdhc.readers.images import SIDE
 
 _BATCH = 32
 

@@ -7,15 +7,15 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import torch
 
-from sdhc.data.archives import Member, members
 from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
 from sdhc.data.photos.kept import keep, recall
-from sdhc.data.photos.pictures import digest, encode, images_among, read_picture
 from sdhc.data.photos.pretrained import DINO, SAM, load_pretrained
 from sdhc.errors import InputError
 from sdhc.gpu import best_device
 from sdhc.paths import cache_folder, write_atomically
 from sdhc.progress import Report, batches
+from sdhc.readers.archives import Member, members
+from sdhc.readers.images import digest, encode, images_among, read_picture
 
 _RECIPE = 1
 _PROBE_PICTURES = 64

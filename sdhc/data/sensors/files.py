@@ -2,12 +2,13 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sdhc.data.archives import Member, members
 from sdhc.errors import InputError
+from sdhc.readers.archives import Member, members
 
 
 def find(source: Path, pattern: str, zips: str) -> Iterator[tuple[Member, re.Match[str]]]:
@@ -24,7 +25,7 @@ def missing(source: Path, what: str) -> InputError:
 @contextmanager
 def parsing(name: object, expected: str, *complaints: type[Exception]) -> Iterator[None]:
     """Turn a parser's complaint into a message that names the file."""
-    complaints += (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile)
+    complaints += (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error)
     try:
         yield
     except InputError:

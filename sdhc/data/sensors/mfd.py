@@ -4,6 +4,8 @@ import io
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,30 +26,40 @@ _VIBRATION, _SAMPLES = 6, 2
 
 
 def read(source: Path) -> Windows:
-    """Read the first four recordings of each bearing and condition, from `.rar` or `.mat` files."""
-    recordings = _recordings(source)
+    """Read the first four recordings of each bearing and condition, from `.rar` or `.mat` files.
+
+    A damaged recording is skipped with a note, since the official KA08 holds one.
+    """
+    found = _recordings(source)
     for archive in sorted(source.rglob(f"K[{_KINDS}][0-9][0-9].rar")):
-        if not any(archive.stem in name for name in recordings):
-            recordings |= _unpacked(archive)
-    if not recordings:
-        raise missing(source, "MFD's <bearing>.rar or <condition>_<bearing>_<n>.mat")
-    return cut_windows((recordings[name] for name in sorted(recordings)), 5120, 4096)
+        if not any(archive.stem in name for name in found):
+            found |= _unpacked(archive)
+    whole = [recording for _, recording in sorted(found.items()) if isinstance(recording, Recording)]
+    damaged = [name for name, recording in sorted(found.items()) if recording is None]
+    if not whole:
+        but = f" that can be read ({damaged[0]}.mat is damaged)" if damaged else ""
+        raise missing(source, f"MFD's <bearing>.rar or <condition>_<bearing>_<n>.mat{but}")
+    notes = tuple(f"Skipped {name}.mat, which is damaged." for name in damaged)
+    return replace(cut_windows(whole, 5120, 4096), notes=notes)
 
 
-def _recordings(source: Path) -> dict[str, Recording]:
+def _recordings(source: Path) -> dict[str, Recording | None]:
+    """By name; None for a damaged file."""
     from scipy.io.matlab import MatReadError, loadmat
 
-    found = {}
+    found: dict[str, Recording | None] = {}
     for file, match in find(source, rf"(N\d\d_M\d\d_F\d\d)_K([{_KINDS}])\d\d{_TAKES}$", "^K"):
         name = file.path.stem
-        with parsing(file.path, f"a MATLAB variable {name} with a field Y", MatReadError):
-            channels = loadmat(io.BytesIO(file.read()))[name]["Y"][0, 0].ravel()
+        content = file.read()
+        found[name] = None
+        with suppress(InputError), parsing(file.path, f"a MATLAB variable {name} with a field Y", MatReadError):
+            channels = loadmat(io.BytesIO(content))[name]["Y"][0, 0].ravel()
             signal = np.asarray(channels[_VIBRATION][_SAMPLES], dtype=np.float32).reshape(-1, 1)
-        found[name] = Recording(signal, _KINDS.index(match[2].upper()), match[1].upper())
+            found[name] = Recording(signal, _KINDS.index(match[2].upper()), match[1].upper())
     return found
 
 
-def _unpacked(archive: Path) -> dict[str, Recording]:
+def _unpacked(archive: Path) -> dict[str, Recording | None]:
     # On Windows and macOS, tar is bsdtar. It refuses paths that leave the folder.
     program = shutil.which("bsdtar") or "tar"
     with tempfile.TemporaryDirectory() as folder:

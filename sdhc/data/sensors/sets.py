@@ -1,14 +1,14 @@
 """The sensor sets as rows of the data set table (Table 17 and Appendix H)."""
 
+import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from sdhc.config import DataConfig, Recipe
-from sdhc.data.archives import files_on_disk
 from sdhc.data.arrays import from_arrays
 from sdhc.data.dataset import Dataset, DataSpec
 from sdhc.data.sensors import hhar, mfd, realworld, uci_har
@@ -16,6 +16,7 @@ from sdhc.data.sensors.windows import Windows, leave_group_out, scale_to_trainin
 from sdhc.data.sources import DOWNLOAD, download, fingerprint
 from sdhc.errors import InputError
 from sdhc.randomness import numpy_stream
+from sdhc.readers.archives import files_on_disk
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class SensorSet:
         labels = np.stack([windows.target, [values.index(value) for value in windows.nuisance]], axis=1)
         names = [(self.names[0], self.targets), (self.names[1], [str(value) for value in values])]
         x = scale_to_training(windows.x, split.train)
-        return from_arrays(x, labels, names, split.train, split.validation, split.test)
+        data = from_arrays(x, labels, names, split.train, split.validation, split.test)
+        return replace(data, notes=windows.notes)
 
     def spec(self, label: str, summary: str, modes: int, quick: Recipe, paper: Recipe) -> DataSpec:
         return DataSpec(
@@ -76,7 +78,10 @@ _OFFICIAL_SUFFIXES = {".zip", ".rar", ".txt", ".csv", ".mat", ".npz"}
 
 @lru_cache(maxsize=1)
 def _read_once(read: Callable[[Path], Windows], source: Path, _fingerprint: str) -> Windows:
-    return read(source)
+    windows = read(source)
+    for note in windows.notes:
+        logging.getLogger(__name__).warning(note)
+    return windows
 
 
 _WEARABLE = Recipe(

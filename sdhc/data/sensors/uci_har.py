@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sdhc.data.archives import Member
 from sdhc.data.sensors.files import find, missing, parsing
 from sdhc.data.sensors.windows import Windows
+from sdhc.readers.archives import Member
 
 URLS = ("https://archive.ics.uci.edu/static/public/240/human+activity+recognition+using+smartphones.zip",)
 ACTIVITIES = ("walking", "walking upstairs", "walking downstairs", "sitting", "standing", "lying")

@@ -20,12 +20,14 @@ class Windows:
         target: The activity or fault.
         nuisance: The user or operating condition, as text.
         recording: Tells apart the unbroken stretches of signal.
+        notes: What was left out of the files.
     """
 
     x: np.ndarray
     target: np.ndarray
     nuisance: np.ndarray
     recording: np.ndarray
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,22 @@
 """What an audit takes, whether it came from a table, a recording or a folder of images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sdhc.data.tables.cells import Labels, read_labels, spell_apart
-from sdhc.data.tables.limits import MAX_CLASSES, MAX_NUISANCE_VALUES, check_shape
-from sdhc.data.tables.table import listed
 from sdhc.errors import InputError
+from sdhc.readers.cells import listed, spell_distinctly
+from sdhc.readers.labels import Labels, exact_labels
+from sdhc.readers.limits import check_shape
 
+MAX_CLASSES = 200
+MAX_NUISANCE_VALUES = 200
 MAX_UNBINNED = 12  # a nuisance of numbers or dates with more values than this is binned
 BINS = 3
+TRAIN, VALIDATION, TEST = range(3)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Examples:
     Args:
         x: Features in their own units, NaN where missing.
         groups: Examples that share a number are not independent, and stay on one side of every split.
+        split: TRAIN, VALIDATION or TEST for each example, where the user has made the split.
     """
 
     x: np.ndarray
@@ -32,11 +36,27 @@ class Examples:
     groups: np.ndarray
     target_name: str = "target"
     nuisance_name: str = "nuisance"
+    split: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         check_shape(*self.x.shape)
         check_values("target", self.target_name, self.target.names)
         check_values("nuisance", self.nuisance_name, self.nuisance.names)
+
+    def in_part(self, part: int) -> np.ndarray:
+        """Which examples the user put in a part of the split. Without a split, all are for training."""
+        return np.full(len(self.x), part == TRAIN) if self.split is None else self.split == part
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        """Some of the examples, with their labels numbered as before."""
+        return replace(
+            self,
+            x=self.x[rows],
+            target=replace(self.target, codes=self.target.codes[rows]),
+            nuisance=replace(self.nuisance, codes=self.nuisance.codes[rows]),
+            groups=np.unique(self.groups[rows], return_inverse=True)[1],
+            split=None if self.split is None else self.split[rows],
+        )
 
     @classmethod
     def from_arrays(
@@ -67,7 +87,7 @@ def label_array(role: str, values: ArrayLike, rows: int) -> Labels:
     if array.shape not in ((rows,), (rows, 1)):
         raise InputError(f"Expected one {role} for each of its rows ({rows:,}), not the shape {array.shape}.")
     column = pd.Series(array.ravel())
-    labels = read_labels(column, missing=frozenset())
+    labels = exact_labels(column)
     if (labels.codes < 0).any():
         raise InputError(f"The {role} is missing in {(labels.codes < 0).sum():,} rows. Fill it in or leave them out.")
     if role == "nuisance" and array.dtype.kind == "f" and len(labels.names) > MAX_UNBINNED and (array % 1).any():
@@ -81,7 +101,7 @@ def bin_evenly(values: pd.Series, bins: int) -> Labels:
     ranks = values.rank(pct=True).to_numpy() - 0.5 / max(values.count(), 1)
     codes = pd.factorize(np.floor(ranks * bins), sort=True)[0]
     ends = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max"])
-    written = spell_apart(pd.concat([ends["min"], ends["max"]]), digits=6)
+    written = spell_distinctly(pd.concat([ends["min"], ends["max"]]), digits=6)
     spans = zip(written[: len(ends)], written[len(ends) :], strict=True)
     return Labels(codes, tuple(low if low == high else f"{low} to {high}" for low, high in spans))
 

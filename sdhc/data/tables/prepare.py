@@ -1,51 +1,18 @@
 """From a table and the user's choice of columns to examples, with a note of everything left out or changed."""
 
-import shlex
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from sdhc.data.tables import screening, windows
-from sdhc.data.tables.cells import Labels, read_dates
-from sdhc.data.tables.examples import BINS, MAX_UNBINNED, Examples, bin_evenly, check_values
-from sdhc.data.tables.limits import MAX_NUISANCE_VALUES
+from sdhc.data.tables.examples import TEST, TRAIN, VALIDATION, Examples, check_values
 from sdhc.data.tables.recipe import Column, Recipe, example_of_rows
-from sdhc.data.tables.table import Table, listed, split_names
+from sdhc.data.tables.roles import SPLIT_COLUMN, Roles, category_labels, given_split, nuisance_labels, target_labels
 from sdhc.errors import InputError
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the user says about the columns.
-
-    Args:
-        target: The column to predict.
-        nuisance: The column that predictions should not depend on.
-        ignore: Columns to leave out.
-        keep: Columns to use as features although they would be set aside.
-        recording: The recording or subject; its rows stay on one side of every split.
-        window: Make one example of every so many consecutive rows.
-        bins: Bins for a nuisance of numbers or dates; 0 keeps its values apart.
-    """
-
-    target: str
-    nuisance: str
-    ignore: str | Sequence[str] = ()
-    keep: str | Sequence[str] = ()
-    recording: str | None = None
-    window: int | None = None
-    bins: int | None = None
-
-    def command(self, file: str, **more: object) -> str:
-        """The `sdhc audit` command for these roles, with any further flags."""
-        words = ["sdhc", "audit", f"./{file}" if file.startswith("-") else file]
-        for flag, value in (asdict(self) | more).items():
-            words += [
-                f"--{flag}={one}" for one in (value if isinstance(value, tuple | list) else [value]) if one is not None
-            ]
-        return shlex.join(words)
+from sdhc.readers.cells import listed
+from sdhc.readers.labels import Labels
+from sdhc.readers.table import Table
 
 
 @dataclass(frozen=True)
@@ -68,106 +35,150 @@ class Prepared:
         return [*(f"Set aside {listed(names, 30)} ({why})." for why, names in reasons.items()), *self.notes]
 
 
+@dataclass(frozen=True)
+class _Names:
+    """The roles' columns, by the table's own names."""
+
+    target: str
+    nuisance: str
+    recording: str | None
+    split: str | None
+    ignored: list[str]
+    kept: list[str]
+
+    @classmethod
+    def find(cls, table: Table, roles: Roles) -> "_Names":
+        target = table.find(roles.target)
+        nuisance = table.find(roles.nuisance)
+        recording = None if roles.recording is None else table.find(roles.recording)
+        ignored = table.find_all(roles.ignore)
+        kept = table.find_all(roles.keep)
+        if target in (nuisance, recording):
+            raise InputError(f"'{target}' is the target, so it cannot be the nuisance or the recording too.")
+        if both := [name for name in ignored if name in kept]:
+            raise InputError(f"{listed(both)} cannot be both ignored and kept. Choose one.")
+        if with_role := [name for name in kept if name in (nuisance, recording)]:
+            raise InputError(f"{listed(with_role)} cannot be kept as a feature: it is the nuisance or the recording.")
+        split = table.get(SPLIT_COLUMN)
+        has_other_role = split in (target, nuisance, recording, *ignored, *kept)
+        return cls(target, nuisance, recording, None if has_other_role else split, ignored, kept)
+
+
 def prepare(table: Table, roles: Roles) -> Prepared:
-    target_name, nuisance_name = table.find(roles.target), table.find(roles.nuisance)
-    recording_name = None if roles.recording is None else table.find(roles.recording)
-    if target_name in (nuisance_name, recording_name):
-        raise InputError(f"'{target_name}' is the target, so it cannot be the nuisance or the recording too.")
+    names = _Names.find(table, roles)
     notes = list(table.notes)
-    target, nuisance = _target(table, target_name), _nuisance(table, nuisance_name, roles.bins, notes)
-    for role, name, labels in (("target", target_name, target), ("nuisance", nuisance_name, nuisance)):
-        check_values(role, name, labels.names)
-        if labels.respelled:
-            merged = "; ".join(f"'{other}' as '{label}'" for other, label in labels.respelled[:5])
-            notes.append(f"In '{name}', these spellings count as one label: {merged}.")
+    target = target_labels(table, names.target, names.target in names.kept, notes)
+    nuisance = nuisance_labels(table, names.nuisance, roles.bins, notes)
+    check_values("nuisance", names.nuisance, nuisance.names)
+    for name, labels in ((names.target, target), (names.nuisance, nuisance)):
         if (labels.codes < 0).any():
             notes.append(f"Left out {table.rows_named(labels.codes < 0)} with no value of '{name}'.")
     rows = np.flatnonzero((target.codes >= 0) & (nuisance.codes >= 0))
-    check_values("target", target_name, target.select(rows).names)
+    check_values("target", names.target, target.select(rows).names)
 
-    others = [name for name in table.kinds if name not in (target_name, nuisance_name, recording_name)]
-    set_aside = _set_aside(table, others, roles, rows, target.select(rows), nuisance.select(rows))
-    group = (table.labels(recording_name).codes[rows], f"'{recording_name}'") if recording_name else None
-    group = group or screening.find_groups(table, [name for name in others if name in set_aside], rows)
-    recording = np.full(len(table), -1)
-    recording[rows] = group[0] if group else 0
+    split = given_split(table, names.split) if names.split else None
+    if split is not None and len(unplaced := rows[split[rows] < 0]):
+        raise InputError(
+            f"Column '{names.split}' does not say train, validation or test (or 0, 1 or 2) in "
+            f"{table.rows_named(unplaced)}. Fill those in, or ignore the column (--ignore) to have a split drawn."
+        )
+    training_rows = rows if split is None else rows[split[rows] == TRAIN]
+    candidates = [name for name in table.kinds if name not in (names.target, names.nuisance, names.recording)]
+    if split is not None:
+        candidates.remove(str(names.split))
+    set_aside = _set_aside(table, candidates, names, training_rows, target, nuisance)
 
+    recording = category_labels(table, names.recording, notes).codes if names.recording else None
     if roles.window is None:
-        spans, runs = rows[:, None], None
+        spans, stretches = rows[:, None], None
     else:
-        spans, runs = _windows(table, roles.window, recording_name, target, nuisance, notes)
-    columns = tuple(Column.fit(table, name, rows) for name in others if name not in set_aside)
-    recipe = Recipe(columns=columns, window=roles.window, recording=recording_name if roles.window else None)
+        spans, stretches = _windows(roles.window, recording, target, nuisance, split, notes)
+    recipe = Recipe(
+        columns=tuple(Column.fit(table, name, training_rows) for name in candidates if name not in set_aside),
+        window=roles.window,
+        recording=names.recording if roles.window else None,
+        dialect=table.dialect,
+    )
     x, gaps = recipe.features(table, spans)
     notes += gaps if len(gaps) <= 6 else [*gaps[:5], f"{len(gaps) - 5} more columns have missing cells or rare labels."]
 
-    first = spans[:, 0]
-    target, nuisance = target.select(first), nuisance.select(first)
-    groups = _groups(x, runs, (recording[first], group[1]) if group else None, len(nuisance.names), notes)
-    examples = Examples(x, recipe.feature_names, target, nuisance, groups, target_name, nuisance_name)
+    first_rows = spans[:, 0]
+    if recording is None:
+        shared = screening.find_groups(table, list(set_aside), first_rows)
+    else:
+        shared = recording[first_rows], f"'{names.recording}'"
+    nuisance = nuisance.select(first_rows)
+    examples = Examples(
+        x=x,
+        feature_names=recipe.feature_names,
+        target=target.select(first_rows),
+        nuisance=nuisance,
+        groups=_groups(x, stretches, shared, len(nuisance.names), notes),
+        target_name=names.target,
+        nuisance_name=names.nuisance,
+        split=None if split is None else split[first_rows],
+    )
+    if split is not None:
+        notes.append(_checked_split(examples, str(names.split)))
     return Prepared(table, examples, recipe, example_of_rows(spans, len(table)), set_aside, notes)
 
 
-def _target(table: Table, name: str) -> Labels:
-    labels = table.labels(name)
-    if len(labels.names) > max(screening.FEW, len(table) / 3):
-        raise InputError(
-            f"The target '{name}' has {len(labels.names):,} different values in {len(table):,} rows, so it is no "
-            "set of classes. Choose a column of categories, or cut this one into classes first."
-        )
-    return labels
-
-
-def _nuisance(table: Table, name: str, bins: int | None, notes: list[str]) -> Labels:
-    """The nuisance's own values, or bins with about as many rows in each."""
-    if bins is not None and (bins == 1 or not 0 <= bins <= MAX_NUISANCE_VALUES):
-        raise InputError(f"The number of bins must be 0, or from 2 to {MAX_NUISANCE_VALUES}, not {bins}.")
-    labels, kind = table.labels(name), table.kinds[name]
-    if kind not in ("number", "date"):
-        if bins:
-            raise InputError(f"Only numbers and dates can be binned, and '{name}' holds text. Leave the bins out.")
-        return labels
-    if bins == 0 or (not bins and (len(labels.names) <= MAX_UNBINNED or screening.named_as_identifier(name))):
-        return labels
-    values = pd.Series(table.numbers(name)) if kind == "number" else read_dates(table.cells[name], name)
-    labels = bin_evenly(values, bins or BINS)
-    notes.append(f"'{name}' was cut into the bins {listed(labels.names)}. With --bins 0 its values stay apart.")
-    return labels
+def _checked_split(examples: Examples, column: str) -> str:
+    """The note on a user's split, whose training part must hold every class and nuisance value."""
+    for labels in (examples.target, examples.nuisance):
+        if absent := set(range(len(labels.names))) - set(labels.codes[examples.in_part(TRAIN)]):
+            raise InputError(
+                f"No training example in column '{column}' has {listed(labels.names[code] for code in absent)}. "
+                "Change the split, or ignore the column (--ignore) to have one drawn."
+            )
+    train, validation, test = (examples.in_part(part).sum() for part in (TRAIN, VALIDATION, TEST))
+    return (
+        f"Column '{column}' gives the split: {train:,} examples for training, {validation:,} for validation and "
+        f"{test:,} for the test. The verdict is on the training examples, and no model learns from the others."
+    )
 
 
 def _set_aside(
-    table: Table, names: list[str], roles: Roles, rows: np.ndarray, target: Labels, nuisance: Labels
+    table: Table, candidates: list[str], names: _Names, rows: np.ndarray, target: Labels, nuisance: Labels
 ) -> dict[str, str]:
-    ignored, kept = split_names(table, roles.ignore), split_names(table, roles.keep)
+    """The columns that are no features, each with the reason, as judged on these rows."""
+    target = target.select(rows)
+    nuisance = nuisance.select(rows)
     reasons = {}
-    for name in names:
-        if name in ignored:
+    for name in candidates:
+        if name in names.ignored:
             reasons[name] = "ignored on request"
-        elif name not in kept or (table.kinds[name] != "number" and (table.labels(name).codes[rows] < 0).all()):
+        elif name not in names.kept or (table.kinds[name] != "number" and (table.labels(name).codes[rows] < 0).all()):
             reasons[name] = screening.reason_to_set_aside(table, name, rows, target, nuisance) or ""
     set_aside = {name: reason for name, reason in reasons.items() if reason}
-    if len(set_aside) == len(names):
+    if len(set_aside) == len(candidates):
         why = "".join(f"Set aside '{name}' ({reason}). " for name, reason in list(set_aside.items())[:8])
         raise InputError(f"No column is left to predict from. {why}Add columns of features, or name some with --keep.")
     return set_aside
 
 
 def _windows(
-    table: Table, length: int, recording: str | None, target: Labels, nuisance: Labels, notes: list[str]
+    length: int,
+    recording: np.ndarray | None,
+    target: Labels,
+    nuisance: Labels,
+    split: np.ndarray | None,
+    notes: list[str],
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Each window's rows, and the unbroken stretch that it was cut from."""
     if length < windows.MIN_WINDOW:
         raise InputError(f"A window needs at least {windows.MIN_WINDOW} rows, not {length}.")
-    codes = table.labels(recording).codes if recording else np.zeros(len(table), int)
-    runs = windows.stretches(codes, target.codes, nuisance.codes)
-    runs = [rows for rows in runs if target.codes[rows[0]] >= 0 and nuisance.codes[rows[0]] >= 0]
-    if (longest := max(map(len, runs))) < length:
+    recording, split = (np.zeros_like(target.codes) if codes is None else codes for codes in (recording, split))
+    stretches = windows.stretches(recording, target.codes, nuisance.codes, split)
+    stretches = [rows for rows in stretches if target.codes[rows[0]] >= 0 and nuisance.codes[rows[0]] >= 0]
+    if (longest := max(map(len, stretches))) < length:
         raise InputError(
             f"No {length} consecutive rows share a recording, a target and a nuisance; the longest run has {longest}. "
             "Choose a shorter window, and keep the rows in time order."
         )
-    spans, sources = windows.cut(runs, length)
+    spans, sources = windows.cut(stretches, length)
     notes.append(
-        f"Cut {len(spans):,} windows of {length} rows, without overlap. {sum(map(len, runs)) - spans.size:,} rows "
+        f"Cut {len(spans):,} windows of {length} rows, without overlap. {sum(map(len, stretches)) - spans.size:,} rows "
         "that did not fill a window were left out."
     )
     return spans, sources

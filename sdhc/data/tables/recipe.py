@@ -4,12 +4,17 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from sdhc.data.tables import windows
-from sdhc.data.tables.cells import MAYBE_MISSING, key, read_labels
-from sdhc.data.tables.limits import MAX_ROWS, check_shape
-from sdhc.data.tables.table import Table, listed
 from sdhc.errors import InputError
+from sdhc.readers.cells import MISSING_AMONG_NUMBERS, listed, loose_key
+from sdhc.readers.labels import match_labels
+from sdhc.readers.limits import MAX_ROWS, check_shape
+from sdhc.readers.options import Dialect
+from sdhc.readers.table import Table
 
-MAX_LEVELS = 30  # the commonest labels of a text column get a feature each
+MAX_LEVELS = 30
+"""The commonest labels of a text column get a feature each."""
+FAR_OUTSIDE = 0.5
+"""A value is flagged if it lies beyond the training range by this share of the range's width."""
 
 
 class Column(BaseModel):
@@ -18,13 +23,21 @@ class Column(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    levels: tuple[str, ...] | None = None  # labels that have a 0-or-1 feature
-    usual: str | None = None  # of exactly two labels, the one that needs no feature
+    levels: tuple[str, ...] | None = None
+    """The labels that have a 0-or-1 feature."""
+    usual: str | None = None
+    """Of exactly two labels, the one that needs no feature."""
+    unit: str | None = None
+    """Empty if the numbers had none, and None if the model does not know."""
+    extent: tuple[float, float] | None = None
+    """The least and the greatest number in training."""
 
     @classmethod
     def fit(cls, table: Table, name: str, rows: np.ndarray) -> "Column":
         if table.kinds[name] == "number":
-            return cls(name=name)
+            values = table.numbers(name)[rows]
+            extent = None if np.isnan(values).all() else (np.nanmin(values), np.nanmax(values))
+            return cls(name=name, unit=table.unit(name), extent=extent)
         labels = table.labels(name)
         labels = labels.select(rows[labels.codes[rows] >= 0])
         counts = np.bincount(labels.codes)
@@ -40,25 +53,52 @@ class Column(BaseModel):
 
     def features(self, table: Table, spans: np.ndarray, notes: list[str]) -> np.ndarray:
         """This column's features for each row of `spans`, which lists the table's rows in each example."""
+        if self.levels is not None:
+            return self._level_shares(self.levels, table, spans, notes)
         name = table.find(self.name)
-        if self.levels is None:
-            if table.kinds[name] != "number" and not MAYBE_MISSING.issuperset(map(key, table.labels(name).names)):
-                raise InputError(
-                    f"Column '{name}' should hold numbers, but it has {listed(table.labels(name).names, 3)}."
-                )
-            values = table.numbers(name)[spans].clip(-1e100, 1e100)  # so that squares stay finite
-            if missing := np.isnan(values).sum():
-                notes.append(f"'{name}' has no value in {missing:,} of {values.size:,} cells; these are estimated.")
-            return windows.describe(values) if spans.shape[1] > 1 else values
-        labels = read_labels(table.cells[name])
-        codes = {key(label): code for code, label in enumerate(labels.names)}
-        known = {key(label) for label in (*self.levels, self.usual or "")} | MAYBE_MISSING
-        seen = labels.codes[spans]
-        if others := [
-            labels.names[code] for code in np.unique(seen[seen >= 0]) if key(labels.names[code]) not in known
-        ]:
-            notes.append(f"In '{name}', these rare or new labels have no feature of their own: {listed(others, 5)}.")
-        return np.stack([(seen == codes.get(key(level), -2)).mean(axis=1) for level in self.levels], axis=1)
+        self._check_numbers(table, name, spans.ravel())
+        values = table.numbers(name)[spans].clip(-1e100, 1e100)  # So that squares stay finite.
+        if missing := np.isnan(values).sum():
+            notes.append(f"'{name}' has no value in {missing:,} of {values.size:,} cells; these are estimated.")
+        return windows.describe(values) if spans.shape[1] > 1 else values
+
+    def far_outside(self, table: Table) -> np.ndarray:
+        """Which of a table's rows lie far outside this column's training range."""
+        if self.extent is None:
+            return np.zeros(len(table), bool)
+        low, high = self.extent
+        margin = FAR_OUTSIDE * (high - low)
+        values = table.numbers(table.find(self.name))
+        return (values < low - margin) | (values > high + margin)
+
+    def _check_numbers(self, table: Table, name: str, rows: np.ndarray) -> None:
+        table.check_numbers(name, rows)
+        if table.kinds[name] != "number":
+            words = table.labels(name).names
+            if not MISSING_AMONG_NUMBERS.issuperset(map(loose_key, words)):
+                raise InputError(f"Column '{name}' should hold numbers, but it has {listed(words, 3)}.")
+            return
+        unit = table.unit(name)
+        # Bare numbers are taken to be in the model's unit. Only for per cent could they be 12 as well as 0.12.
+        if self.unit not in (None, unit) and (unit or self.unit == "%"):
+            here, trained = (f"in '{one}'" if one else "without a unit" for one in (unit, self.unit))
+            raise InputError(
+                f"Column '{name}' is written {here}, but the model was trained on values {trained}. "
+                "Convert them, and write them as in the audited table."
+            )
+
+    def _level_shares(self, levels: tuple[str, ...], table: Table, spans: np.ndarray, notes: list[str]) -> np.ndarray:
+        """For each example and level, the share of its rows that have that level."""
+        name = table.find(self.name)
+        known = levels if self.usual is None else (*levels, self.usual)
+        labels = table.labels(name, known)
+        matches = match_labels(labels.names, known)
+        codes = labels.codes[spans]
+        unmatched = [labels.names[code] for code in np.unique(codes[codes >= 0]) if labels.names[code] not in matches]
+        if unknown := [label for label in unmatched if loose_key(label) not in MISSING_AMONG_NUMBERS]:
+            notes.append(f"In '{name}', these rare or new labels have no feature of their own: {listed(unknown, 5)}.")
+        level_of_label = np.array([*(matches.get(label) for label in labels.names), None], object)
+        return np.stack([(level_of_label == level)[codes].mean(axis=1) for level in levels], axis=1)
 
 
 class Recipe(BaseModel):
@@ -69,6 +109,7 @@ class Recipe(BaseModel):
     columns: tuple[Column, ...] = Field(min_length=1)
     window: int | None = Field(default=None, ge=windows.MIN_WINDOW, le=MAX_ROWS)
     recording: str | None = None
+    dialect: Dialect | None = None
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -89,12 +130,20 @@ class Recipe(BaseModel):
         """The rows of each example of a table without labels."""
         if self.window is None:
             return np.arange(len(table))[:, None]
-        recording = table.get(self.recording) if self.recording else None
-        codes = table.labels(recording).codes if recording else np.zeros(len(table), int)
-        spans, _ = windows.cut(windows.stretches(codes), self.window, cover=True)
+        spans, _ = windows.cut(windows.stretches(self._recordings(table)), self.window, cover=True)
         if not len(spans):
             raise InputError(f"The model reads windows of {self.window} rows, and no recording here is that long.")
         return spans
+
+    def _recordings(self, table: Table) -> np.ndarray:
+        if self.recording is None:
+            return np.zeros(len(table), int)
+        if (name := table.get(self.recording)) is None:
+            raise InputError(
+                f"The model cuts its windows within each '{self.recording}', and this table has no such column. "
+                "Add it, with one value throughout if all the rows are one recording."
+            )
+        return table.labels(name).codes
 
 
 def example_of_rows(spans: np.ndarray, rows: int) -> np.ndarray:

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from sdhc.data.tables.cells import Labels, read_labels
-from sdhc.data.tables.table import Table
+from sdhc.readers.labels import Labels
+from sdhc.readers.table import Table
 
 FEW = 20  # a column with no more values than this is never taken for an identifier
 MIN_GROUPS = 10  # fewer recordings than this cannot be split into training, validation and test
@@ -94,7 +94,7 @@ def find_groups(table: Table, names: list[str], rows: np.ndarray) -> tuple[np.nd
     for name in filter(named_as_identifier, names):
         labels = table.labels(name)
         stems = pd.Series(labels.names, dtype="str").str.replace(r"[-_./ ]\d{1,3}$", "", regex=True)
-        by_stem = np.append(read_labels(stems).codes, -1)[labels.codes]
+        by_stem = np.append(pd.factorize(stems, sort=True)[0], -1)[labels.codes]
         for codes, part in ((labels.codes[rows], f"'{name}'"), (by_stem[rows], f"the start of '{name}'")):
             if (codes >= 0).all() and MIN_GROUPS <= len(np.unique(codes)) <= len(rows) / 1.5:
                 return codes, part

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sdhc.data.archives import Member
-from sdhc.data.photos.pictures import read_picture
-from sdhc.data.tables.cells import spell_apart
 from sdhc.data.tables.examples import Examples
 from sdhc.discovery.mixture import DIMENSIONS
 from sdhc.discovery.projection import compact, means, members, principal, sample, whitener
 from sdhc.randomness import numpy_stream
+from sdhc.readers.archives import Member
+from sdhc.readers.cells import spell_distinctly
+from sdhc.readers.images import read_picture
 from sdhc.studies.audit.result import Audit
 
 MARKS = 3
@@ -53,7 +53,7 @@ def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray)
         if column.dropna().isin([0, 1]).all():
             marks.append(f"{name} in {mine:.0%} (others {others:.0%})")
         else:
-            mine, others = spell_apart(pd.Series([mine, others]), digits=4)
+            mine, others = spell_distinctly(pd.Series([mine, others]), digits=4)
             marks.append(f"{'high' if effect[at] > 0 else 'low'} {name} (mean {mine}, others {others})")
     return "; ".join(marks) or "many features, each a little"
 

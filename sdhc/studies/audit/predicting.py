@@ -7,11 +7,12 @@ import pandas as pd
 from pydantic import ValidationError
 
 from sdhc.data.photos.album import FEATURE, is_album, open_album
-from sdhc.data.tables.reader import open_table
 from sdhc.data.tables.recipe import Column, Recipe, example_of_rows
-from sdhc.data.tables.table import Table
 from sdhc.errors import InputError
 from sdhc.estimator import SDHCClassifier
+from sdhc.readers.options import ReadOptions
+from sdhc.readers.table import Table
+from sdhc.readers.table_files import open_table
 from sdhc.runs.run import Run
 
 
@@ -20,41 +21,70 @@ def predict(
     data: pd.DataFrame | Table | str | Path,
     sheet: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Every row as it was read, with its `prediction` and that class's `probability`.
+    """Every row as it was written, with its `prediction`, that class's `probability`, and `out_of_range`.
 
-    The result's `attrs["notes"]` lists what was skipped, missing or new.
+    `out_of_range` marks the rows with a number far outside those of training. The rows are labelled as pandas labels
+    them, and `attrs["notes"]` lists what was skipped, missing or new. `ReadOptions` explains the other arguments.
     """
     classifier = SDHCClassifier.load(model)
     recipe = _recipe(classifier)
-    table, inputs = _tables(recipe, data, sheet, decimal)
+    table, inputs = _tables(recipe, data, ReadOptions(sheet, decimal, encoding, earlier=recipe.dialect))
     spans = recipe.spans(inputs)
     x, notes = recipe.features(inputs, spans)
-    named = getattr(classifier, "feature_names_in_", None)
-    chances = classifier.predict_proba(x if named is None else pd.DataFrame(x, columns=named))
-    owner = example_of_rows(spans, len(table))
-    if (owner < 0).any():
-        notes.append(f"No prediction for {table.rows_named(owner < 0)}, whose recording is shorter than a window.")
-    labels = np.array([*classifier.classes_[chances.argmax(1)].tolist(), None], object)
+    names = getattr(classifier, "feature_names_in_", None)
+    probabilities = classifier.predict_proba(x if names is None else pd.DataFrame(x, columns=names))
+
+    example = example_of_rows(spans, len(table))
+    if (example < 0).any():
+        notes.append(f"No prediction for {table.rows_named(example < 0)}, whose recording is shorter than a window.")
+    labels = classifier.classes_[probabilities.argmax(1)].tolist()
     result = table.export(
-        {"prediction": labels[owner], "probability": np.append(chances.max(1), np.nan)[owner].round(4)}
+        {
+            "prediction": np.array(labels)[example] if (example >= 0).all() else np.array([*labels, None])[example],
+            "probability": np.append(probabilities.max(1), np.nan)[example].round(4),
+            "out_of_range": _out_of_range(recipe, inputs, notes),
+        }
     )
+    _type_like_classes(result, classifier)
     result.attrs["notes"] = [*table.notes, *notes]
     return result
 
 
-def _tables(
-    recipe: Recipe, data: pd.DataFrame | Table | str | Path, sheet: str | None, decimal: str | None
-) -> tuple[Table, Table]:
+def _out_of_range(recipe: Recipe, table: Table, notes: list[str]) -> np.ndarray:
+    flagged = np.zeros(len(table), bool)
+    for column in recipe.columns:
+        far = column.far_outside(table)
+        if column.extent and far.any() and not column.name.startswith(FEATURE):
+            low, high = column.extent
+            notes.append(
+                f"'{column.name}' is far outside its training range ({low:g} to {high:g}) in "
+                f"{table.rows_named(far)}. Check its unit; the predictions there are unreliable."
+            )
+            flagged |= far
+    return flagged
+
+
+def _type_like_classes(rows: pd.DataFrame, classifier: SDHCClassifier) -> None:
+    """Give a file's own target column the predictions' type, so that the two compare, if no cell changes by it."""
+    target = classifier.run_.extras.get("target")
+    class_of = {str(label): label for label in classifier.classes_.tolist()}
+    if isinstance(target, str) and target in rows and rows[target].dtype == "str" and rows[target].isin(class_of).all():
+        rows[target] = rows[target].map(class_of)
+
+
+def _tables(recipe: Recipe, data: pd.DataFrame | Table | str | Path, options: ReadOptions) -> tuple[Table, Table]:
     """The rows as they were read, and the same rows with every column that the model reads."""
     of_images = any(column.name.startswith(FEATURE) for column in recipe.columns)
     if of_images and is_album(data):
-        album = open_album(Path(data), sheet, decimal, labelled=False)
+        album = open_album(Path(data), options, labelled=False)
         return album.table, album.featured()
-    if of_images or is_album(data):
-        trained, wanted = ("images", "a folder, a zip or one image") if of_images else ("a table", "a table file")
-        raise InputError(f"This model was trained on {trained}. Name {wanted} to predict for.")
-    table = open_table(data, sheet, decimal)
+    if of_images:
+        raise InputError("This model was trained on images. Name a folder, a zip or one image to predict for.")
+    if is_album(data):
+        raise InputError("This model was trained on a table. Name a table file to predict for.")
+    table = open_table(data, options)
     return table, table
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 from sdhc.data.dataset import TESTS
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.prepare import Prepared
-from sdhc.data.tables.table import listed
 from sdhc.estimator import SDHCClassifier
 from sdhc.methods import METHODS
+from sdhc.readers.cells import listed
 from sdhc.runs import checkpoint
 from sdhc.runs.run import Run
 from sdhc.studies.audit.verdict import NOTABLE, Evidence, Verdict
@@ -142,14 +142,15 @@ class Audit:
 
     @property
     def method_caption(self) -> str:
+        rows = "with the held-out examples too" if self.examples.split is None else "on your training examples"
         return (
             f"Accuracy in percent on {self.comparison['examples'].max():,} held-out examples, with 95% margins. BASE "
             f"is plain training, and SD-HC+ is not from the paper. The exported model is "
-            f"{METHODS[self.classifier.method].label}, trained anew with the held-out examples too."
+            f"{METHODS[self.classifier.method].label}, trained anew {rows}."
         )
 
     def to_pandas(self) -> pd.DataFrame:
-        """Every row as it was read, with its mode; that is empty for a row that was left out."""
+        """Every row as it was written, with its mode; that is empty for a row that was left out."""
         target = self.examples.target.codes
         firsts = np.searchsorted(pd.factorize(self.mode_table["class"])[0], np.arange(target.max() + 1))
         names = np.append(self.mode_table["mode"].to_numpy()[firsts[target] + self.modes], "")

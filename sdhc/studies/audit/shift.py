@@ -8,7 +8,7 @@ import torch
 
 from sdhc.data.correlation import shifted
 from sdhc.data.dataset import TESTS
-from sdhc.data.tables.examples import Examples
+from sdhc.data.tables.examples import TEST, TRAIN, VALIDATION, Examples
 from sdhc.data.tables.scaling import Scaling
 from sdhc.discovery.confirmed import find_modes
 from sdhc.discovery.projection import compact
@@ -32,16 +32,28 @@ def compare_under_shift(
     The table is empty if too few examples can be held out.
     """
     target, nuisance, groups = examples.target.codes, examples.nuisance.codes, examples.groups
-    held = hold_out(target, modes * (nuisance.max() + 1) + nuisance, groups, TEST_SHARE, numpy_stream(seed, "test"))
+    validating, held = examples.in_part(VALIDATION), examples.in_part(TEST)
+    if not held.any():
+        cells = modes * (nuisance.max() + 1) + nuisance
+        held = hold_out(target, cells, groups, TEST_SHARE, numpy_stream(seed, "test")) & ~validating
     if held.sum() < FEWEST_TEST_EXAMPLES or len(np.unique(groups[held])) < 2:
         return pd.DataFrame(columns=COLUMNS)
-    x = Scaling.fit(examples.x[~held])(examples.x)
+    x = Scaling.fit(examples.x[~held & ~validating])(examples.x)
     own = find_modes(x[~held], target[~held], nuisance[~held], groups[~held], numpy_stream(seed, "training modes"))
     labels = np.stack([target[~held], nuisance[~held], own], 1)
-    runs = fit_rows(x[~held], labels, groups[~held], methods, seed, device=device, on_progress=on_progress)
+    runs = fit_rows(
+        x[~held],
+        labels,
+        groups[~held],
+        methods,
+        seed,
+        device=device,
+        on_progress=on_progress,
+        validating=validating[~held],
+    )
     inputs = torch.from_numpy(np.nan_to_num(x[held]))
     right = [(run.model.predict(inputs).numpy() == target[held]).astype(float) for run in runs]
-    tests = shift_weights(compact(target * (modes.max() + 1) + modes), nuisance, held)
+    tests = shift_weights(compact(target * (modes.max() + 1) + modes), nuisance, held, examples.in_part(TRAIN))
     rows = []
     for method, hits in zip(methods, right, strict=True):
         means, margins = zip(*(_mean(hits, weights, groups[held]) for weights in tests), strict=True)
@@ -49,14 +61,16 @@ def compare_under_shift(
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def shift_weights(modes: np.ndarray, nuisance: np.ndarray, held: np.ndarray) -> list[np.ndarray]:
-    """Weights of the held-out examples under the same, no and the reversed correlation."""
-    counts, cell = contingency(modes, nuisance), (modes[held], nuisance[held])
+def shift_weights(modes: np.ndarray, nuisance: np.ndarray, held: np.ndarray, training: np.ndarray) -> list[np.ndarray]:
+    """Weights of the held-out examples under the training examples' correlation, under none and under its reverse."""
+    counts = contingency(modes, nuisance, training)
     sizes = counts.sum(1, keepdims=True)
     # Counting two more in each cell keeps one stray example from standing for a cell that is all but empty.
     tested = contingency(modes, nuisance, held) + 2
-    tests = [np.ones(held.sum()), *((shifted(counts / sizes, shift) * sizes / tested)[cell] for shift in (0.5, 1))]
-    return [weights / weights.sum() if weights.any() else tests[0] / len(weights) for weights in tests]
+    tests = [(shifted(counts / sizes, shift) * sizes / tested)[modes[held], nuisance[held]] for shift in (0, 0.5, 1)]
+    if training[held].all():  # They were drawn from the training examples, so they have their correlation.
+        tests[0] = np.ones(held.sum())
+    return [weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights)) for weights in tests]
 
 
 def _mean(values: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> tuple[float, float]:

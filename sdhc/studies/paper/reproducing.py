@@ -82,6 +82,8 @@ def reproduce(
         resources: Any field of `Resources`, such as `workers` or `scheduler`.
     """
     where, entries, sources = Resources(**resources), choose(names, data), sources or {}
+    if unused := [name for name in sources if DATASETS[name] and name not in {entry.data for entry in entries}]:
+        raise InputError(f"None of the chosen entries is on {unused[0]}. Leave its source out.")
     lacking = {name for name in {*sources, *(one.data for one in entries)} if DATASETS[name].needs_source} - {*sources}
     ready = [entry for entry in entries if entry.data not in lacking]
     if not ready or (lacking and data):

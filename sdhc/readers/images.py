@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageOps
 
-from sdhc.data.archives import Member
 from sdhc.errors import InputError
+from sdhc.readers.archives import Member
 
 SIDE = 224
 """Pixels a side: what the pretrained models were trained on."""

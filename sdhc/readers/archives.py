@@ -1,6 +1,9 @@
-"""The files in a folder or a zip, read where they are. Nothing is unpacked to disk, so nothing can be overwritten."""
+"""The files in a folder or a zip, read where they are. No name in a zip is ever used as a path on disk."""
 
 import io
+import shutil
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,10 +15,10 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from sdhc.errors import InputError
+from sdhc.readers import limits
 
 MAX_FILES = 500_000
-MAX_UNPACKED_BYTES = 20 * 10**9
-MAX_MEMBER_BYTES = 2 * 10**9
+MAX_BYTES_IN_MEMORY = 2 * 10**9
 MAX_NESTING = 3
 
 # zipfile reports a password as RuntimeError.
@@ -29,24 +32,27 @@ class Member:
     path: PurePosixPath
     size: int
     opener: Callable[[], IO[bytes]]
+    file: Path | None = None
+    """Where it is on disk, unless it is in a zip."""
 
     @classmethod
     def on_disk(cls, file: Path, below: Path) -> "Member":
-        return cls(PurePosixPath(file.relative_to(below).as_posix()), file.stat().st_size, lambda: file.open("rb"))
+        path = PurePosixPath(file.relative_to(below).as_posix())
+        return cls(path, file.stat().st_size, lambda: file.open("rb"), file)
 
     @contextmanager
-    def open(self, limit: int = MAX_MEMBER_BYTES) -> Iterator[IO[bytes]]:
-        """Open the file, unless it is larger than `limit` bytes."""
-        if self.size > limit:
-            raise InputError(f"{self.path} holds {self.size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB a file.")
+    def open(self) -> Iterator[IO[bytes]]:
         try:
             with self.opener() as file:
                 yield file
         except _UNREADABLE as error:
             raise InputError(f"Could not read {self.path} ({error}). Copy or download it again.") from error
 
-    def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
-        with self.open(limit) as file:
+    def read(self, limit: int = MAX_BYTES_IN_MEMORY) -> bytes:
+        """The whole file, unless it is larger than `limit` bytes."""
+        if self.size > limit:
+            raise InputError(f"{self.path} holds {self.size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB a file.")
+        with self.open() as file:
             # Asking for the declared size stops a zip that lies about it from unpacking any further.
             return file.read(self.size)
 
@@ -95,21 +101,35 @@ def _expand(found: list[Member], enter: Callable[[PurePosixPath], bool], depth: 
         if not _visible(member.path):
             continue
         if depth and member.path.suffix.lower() == ".zip" and enter(member.path):
-            yield from _expand(_in_zip(io.BytesIO(member.read()), str(member.path), member.path), enter, depth - 1)
+            yield from _expand(_in_inner_zip(member), enter, depth - 1)
         else:
             yield member
 
 
-def _in_zip(file: Path | IO[bytes], name: str, below: PurePosixPath) -> list[Member]:
+def _in_inner_zip(member: Member) -> list[Member]:
+    """A zip may be of any size, so it is not read into memory. One inside another is copied to a nameless file."""
+    if member.file is not None:
+        return _in_zip(member.file, str(member.path), member.path)
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    with member.open() as stream:
+        shutil.copyfileobj(stream, copy)
+    return _in_zip(copy, str(member.path), member.path, on_release=copy.close)
+
+
+def _in_zip(
+    file: Path | IO[bytes], name: str, below: PurePosixPath, on_release: Callable[[], None] = lambda: None
+) -> list[Member]:
     try:
         archive = zipfile.ZipFile(file)
     except _UNREADABLE as error:
         raise InputError(f"{name} is not a readable zip file ({error}). Name a folder or a whole zip.") from error
+    weakref.finalize(archive, on_release)  # The members keep the archive alive.
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     _check_count(len(entries), name)
-    if (size := sum(entry.file_size for entry in entries)) > MAX_UNPACKED_BYTES:
+    size, most = sum(entry.file_size for entry in entries), limits.most_archive_bytes()
+    if size > most:
         raise InputError(
-            f"{name} unpacks to {size / 1e9:,.0f} GB; the limit is {MAX_UNPACKED_BYTES / 1e9:.0f} GB. Zip a part of it."
+            f"{name} unpacks to {size / 1e6:,.0f} MB; the limit is {most / 1e6:,.0f} MB. Zip a part of it."
         )
     # zipfile can bound how far it unpacks for these two methods only.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):

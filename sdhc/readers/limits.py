@@ -1,5 +1,7 @@
-"""How large a table may be. Each check runs before the memory that it protects is taken."""
+"""How large a table or an archive may be. Each check runs before the memory that it protects is taken."""
 
+import io
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,8 +12,7 @@ MAX_BYTES = 500_000_000  # of a file, and of what it unpacks to
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 30_000_000  # of a file, and of the features made from it
-MAX_CLASSES = 200
-MAX_NUISANCE_VALUES = 200
+MAX_ARCHIVE_BYTES = 20 * 10**9  # of what a zip of images or recordings unpacks to
 
 _divisor = ContextVar("divisor", default=1)
 
@@ -28,6 +29,18 @@ def divided_by(divisor: int) -> Iterator[None]:
 
 def most_bytes() -> int:
     return MAX_BYTES // _divisor.get()
+
+
+def most_archive_bytes() -> int:
+    """Under lowered limits, an archive may unpack to no more than a table."""
+    return MAX_ARCHIVE_BYTES if _divisor.get() == 1 else most_bytes()
+
+
+def checked_zip(content: bytes) -> zipfile.ZipFile:
+    """The zip behind a table, such as a workbook."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    check_bytes(sum(member.file_size for member in archive.infolist()))
+    return archive
 
 
 def check_bytes(size: int) -> None:

@@ -1,0 +1,54 @@
+"""The files that a command writes. Nothing that is already there is replaced unasked."""
+
+import contextlib
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from typer import Context
+
+from sdhc.errors import InputError
+from sdhc.paths import cache_folder, write_atomically
+
+WHERE_IT_RUNS = ("force", "workers", "scheduler", "stack", "device", "no_cache")
+"""The flags that may change when a study is resumed."""
+
+
+@dataclass(frozen=True)
+class Output:
+    force: bool
+    study: str | None = None
+    """Names a command that can be resumed. It may replace what it wrote itself, if nobody has changed that since."""
+
+    @classmethod
+    def of_study(cls, context: Context) -> Self:
+        settings = sorted((name, value) for name, value in context.params.items() if name not in WHERE_IT_RUNS)
+        return cls(context.params["force"], repr((context.command.name, settings)))
+
+    def check(self, *paths: Path) -> None:
+        """Call it before the work starts, so that a refusal costs nothing."""
+        for path in paths:
+            if path.is_dir():
+                raise InputError(f"{path} is a folder, where a file is to be written. Choose another --out.")
+            if in_the_way := [folder for folder in path.parents if folder.is_file()]:
+                raise InputError(f"{in_the_way[0]} is a file, where a folder is needed. Choose another --out.")
+            if path.exists() and not self.force and not self._wrote(path):
+                raise InputError(f"{path} is already there. Choose another --out, or add --force to replace it.")
+
+    def write(self, path: Path, content: bytes) -> None:
+        self.check(path)  # A file may have appeared while the work ran.
+        if self.study is not None:
+            with contextlib.suppress(InputError):  # Without its receipt, the same command only needs --force.
+                write_atomically(self._receipt(path, hashlib.sha256(content).hexdigest()), b"")
+        write_atomically(path, content)
+
+    def _wrote(self, path: Path) -> bool:
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            return self._receipt(path, hashlib.file_digest(file, "sha256").hexdigest()).exists()
+        return False
+
+    def _receipt(self, path: Path, digest: str) -> Path:
+        """An empty file, whose name says that this study wrote that content to that path."""
+        name = hashlib.sha256(repr((self.study, str(path.resolve()), digest)).encode()).hexdigest()
+        return cache_folder() / "outputs" / name
