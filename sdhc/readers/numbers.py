@@ -1,6 +1,8 @@
 """Numbers as people write them: 1,234.5 or 1 234,5, with a unit, a currency or per cent sign, or brackets."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -22,6 +24,9 @@ _UNITS_WITHOUT_SPACE = frozenset(
     ["mm", "cm", "m", "km", "mg", "g", "kg", "lb", "ml", "l", "ms", "s", "min", "h", "Hz", "kW", "kWh", "MB", "GB"]
 )
 """Other letters straight after a whole number, as in 1001A, make it a code."""
+
+
+_NO_UNITS = pd.CategoricalDtype([""])
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Numbers:
     @classmethod
     def plain(cls, values: np.ndarray, marks: dict[str, int] | None = None) -> "Numbers":
         nowhere = np.zeros(len(values), bool)
-        units = pd.Categorical.from_codes(np.zeros(len(values), np.int8), [""])
+        units = pd.Categorical.from_codes(np.zeros(len(values), np.int8), dtype=_NO_UNITS)
         return cls(values, values, units, nowhere, nowhere, nowhere, marks or {})
 
     @property
@@ -59,13 +64,13 @@ class Numbers:
         """The positions of the cells whose value depends on the decimal mark."""
         return np.flatnonzero((self.with_point != self.with_comma) & self.found)
 
-    @property
+    @cached_property
     def unit(self) -> str:
         """The commonest. Zero is often written without its unit, so it has no say."""
-        counts = self.units[self.found & (self.with_point != 0)].value_counts()
-        return str(counts.idxmax()) if counts.any() else ""
+        counts = np.bincount(self.units.codes[self.found & (self.with_point != 0)])
+        return str(self.units.categories[counts.argmax()]) if counts.any() else ""
 
-    @property
+    @cached_property
     def in_other_unit(self) -> np.ndarray:
         return self.found & (self.with_point != 0) & (self.units != self.unit)
 
@@ -91,14 +96,22 @@ def read_numbers(column: pd.Series) -> Numbers:
 
 
 def _read_text(text: pd.Series) -> Numbers:
-    shows_point = text.head(100).str.fullmatch(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))").to_numpy(bool)
-    if shows_point.any() or not text.str.contains(".", regex=False).any():
-        try:  # Most columns are plain, and this is ten times faster.
-            marks = {".": int(shows_point.argmax())} if shows_point.any() else {}
-            return Numbers.plain(_floats(text.mask(text == "")), marks)
-        except pa.ArrowInvalid:
-            pass
+    """Most columns hold bare numbers, which are ten times faster to read than amounts."""
+    cells = pa.array(text.mask(text == ""))
+    marks = [mark for mark in ".," if pc.any(pc.match_substring(cells, mark)).as_py()]
+    with suppress(pa.ArrowInvalid):
+        if not marks:
+            return Numbers.plain(_floats(cells))
+        if len(marks) == 1 and (row := _first_sure_decimal(cells, marks[0])) is not None:
+            return Numbers.plain(_floats(pc.replace_substring(cells, ",", ".")), {marks[0]: row})
     return _read_amounts(text)
+
+
+def _first_sure_decimal(cells: pa.Array, mark: str) -> int | None:
+    """An early cell in which the mark cannot be a thousands separator."""
+    sure = pc.match_substring_regex(cells[:100], rf"^-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$")
+    row = pc.index(sure, True).as_py()
+    return row if row >= 0 else None
 
 
 def _read_amounts(text: pd.Series) -> Numbers:
@@ -136,5 +149,6 @@ def _read_amounts(text: pd.Series) -> Numbers:
     )
 
 
-def _floats(text: pd.Series) -> np.ndarray:
-    return pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+def _floats(text: pd.Series | pa.Array) -> np.ndarray:
+    cells = pa.array(text) if isinstance(text, pd.Series) else text
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)

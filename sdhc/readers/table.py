@@ -19,6 +19,8 @@ Kind = Literal["number", "date", "text", "empty"]
 MIN_SHARE_OF_KIND = 0.8
 """A column holds numbers, or dates, if this share of its filled cells do."""
 KIND_SAMPLE = 1000
+MAX_SHARE_OF_TYPOS = 0.005
+"""More unreadable numbers than this are a way of writing that the user must explain."""
 MAX_GRADES = 20
 """A column of at most this many values, such as 0, 1, 2 and 3+, can be read as categories without loss."""
 
@@ -185,10 +187,11 @@ class Table:
         return self._numbers[name]
 
     def _garbled(self, name: str) -> np.ndarray:
-        """The cells that hold digits but no number, as 14.6 9 and 10-20 do. A cell of words alone is just missing."""
+        """The cells that hold digits but no number, as 10-20 does. Words, and rare typos, are just missing."""
         garbled = self._read(name).unreadable.copy()
-        garbled[garbled] = as_text(self.cells[name][garbled]).str.contains(r"\d").to_numpy(bool)
-        return garbled
+        if garbled.any():
+            garbled[garbled] = as_text(self.cells[name][garbled]).str.contains(r"\d").to_numpy(bool)
+        return garbled if garbled.mean() > MAX_SHARE_OF_TYPOS else np.zeros_like(garbled)
 
     def _check_for_words(self, name: str) -> None:
         """Note what a column of numbers holds besides, and read one of a few grades as categories."""
@@ -263,6 +266,8 @@ def _kind(column: pd.Series) -> Kind:
 
 def _kind_of_text(text: pd.Series) -> Kind:
     read = read_numbers(text)
+    if read.found.all() and not read.coded.any():
+        return "number"
     # 16A is a current if other cells say 16.5A, and otherwise a code.
     measured_units = read.units[read.found & ~read.coded].unique()
     is_number = read.found & read.units.isin(measured_units)

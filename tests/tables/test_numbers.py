@@ -136,3 +136,14 @@ def test_a_decimal_mark_that_contradicts_the_file_is_refused(text, decimal):
 def test_a_stored_number_says_nothing_of_the_decimal_mark_of_text():
     table = Table(pd.DataFrame({"x": [1.234, 2.5, "1,234"]}), ReadOptions(decimal=","))
     assert checked(table) == [1.234, 2.5, 1.234]
+
+
+def test_one_typo_in_hundreds_of_rows_is_a_gap_and_many_are_refused():
+    def table(typos):
+        cells = ["14.6 9"] * typos + [f"{row}.5" for row in range(400)]
+        return Table(pd.DataFrame({"depth": cells}))
+
+    table(1).check_numbers("depth", np.arange(401))
+    assert np.isnan(table(1).numbers("depth")).tolist() == [True] + [False] * 400
+    with pytest.raises(InputError, match=r"'14\.6 9' is no number"):
+        table(5).check_numbers("depth", np.arange(405))
