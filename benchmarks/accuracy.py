@@ -59,7 +59,8 @@ def scale() -> None:
     rows = dataset(sdhc.Request().data_config(), 0).train.rows
     for copies in (10, 100):
         rng = np.random.default_rng(0)
-        x, labels = np.tile(rows.read(), (copies, 1)), np.tile(rows.labels, (copies, 1))
+        x = np.tile(rows.read(), (copies, 1))
+        labels = np.tile(rows.labels, (copies, 1))
         x = (x @ rng.standard_normal((2, 50)) + 0.3 * rng.standard_normal((len(x), 50))).astype(np.float32)
         started = time.perf_counter()
         cell_wise(x, labels[:, 0], labels[:, 1], 3, rng)

@@ -19,7 +19,8 @@ def verdicts(offset: int) -> None:
     from sdhc.estimator import SDHCClassifier
     from sdhc.studies.audit import audit, predict
 
-    errors, scores = [], []
+    errors = []
+    scores = []
     for kind, seeds in REPORTING_SEEDS.items():
         counts: Counter[str] = Counter()
         for seed in (seed + offset for seed in seeds):
@@ -32,14 +33,16 @@ def verdicts(offset: int) -> None:
             if kind == "hidden":
                 # Fresh rows with the true modes' correlation reversed. BASE trains on the same rows and schedule.
                 test, _ = source.sample(seed + 10**6, rows=5000, reverse=True)
-                truth, features = test["target"], test.drop(columns=["target", "nuisance"])
+                truth = test["target"]
+                features = test.drop(columns=["target", "nuisance"])
                 base = SDHCClassifier("base").fit(frame[features.columns], frame["target"], frame["nuisance"])
                 exported = predict(result.model, features)["prediction"]
                 scores.append([100 * np.mean(labels == truth) for labels in (base.predict(features), exported)])
                 hidden = result.evidence.hidden
                 errors.append((abs(hidden.value - source.cor_h), hidden.low <= source.cor_h <= hidden.high))
         print(f"{kind}: {dict(counts)}", flush=True)
-    (plain, own), gains = np.mean(scores, axis=0), np.diff(scores).ravel()
+    plain, own = np.mean(scores, axis=0)
+    gains = np.diff(scores).ravel()
     print(f"Reversed: BASE {plain:.1f}, exported {own:.1f}; gain {gains.mean():.1f}", end=" ")
     print(
         f"± {gains.std(ddof=1) / len(gains) ** 0.5:.1f} (standard error), ahead on {(gains > 0).sum()} of {len(gains)}"

@@ -45,20 +45,25 @@ class Change:
 
 class Visitor:
     def __init__(self, socket: ClientConnection) -> None:
-        self.socket, self.query, self.page = socket, "", ""
+        self.socket = socket
+        self.query = ""
+        self.page = ""
         self.settings = {"sigma": 0.2, "cor_h": 0.28}
         self.sliders: dict[str, str] = {}
         self.drawn: dict[str, float] = {}
         self.changes: list[Change] = []
         self.errors: list[str] = []
         self.ticker: asyncio.Task[None] | None = None
-        self.done, self.current = asyncio.Event(), False
+        self.done = asyncio.Event()
+        self.current = False
 
     async def run(self, fragment: str = "") -> None:
         message = BackMsg()
         state = message.rerun_script
-        state.query_string, state.page_script_hash = self.query, self.page
-        state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
+        state.query_string = self.query
+        state.page_script_hash = self.page
+        state.fragment_id = fragment
+        state.is_auto_rerun = bool(fragment)
         for name, identifier in self.sliders.items():
             state.widget_states.widgets.add(id=identifier).double_array_value.data.append(self.settings[name])
         await self.socket.send(message.SerializeToString())
@@ -79,10 +84,12 @@ class Visitor:
 
     async def listen(self) -> None:
         async for content in self.socket:
-            message, change = ForwardMsg.FromString(content), self.changes[-1]
+            message = ForwardMsg.FromString(content)
+            change = self.changes[-1]
             kind = message.WhichOneof("type")
             if kind == "new_session" and not message.metadata.run.fragment_ids:
-                self.page, self.drawn = message.new_session.page_script_hash, {}
+                self.page = message.new_session.page_script_hash
+                self.drawn = {}
                 if self.ticker:
                     self.ticker.cancel()
             elif kind == "page_info_changed":
@@ -101,7 +108,8 @@ class Visitor:
         if kind == "exception" or (kind == "alert" and element.alert.format in (Alert.ERROR, Alert.WARNING)):
             self.errors.append(element.exception.type or element.alert.body)
         elif kind == "slider" and (name := element.slider.id.rpartition("link_")[2].partition("--")[0]) in CONTROLS:
-            self.sliders[name], self.drawn[name] = element.slider.id, element.slider.default[0]
+            self.sliders[name] = element.slider.id
+            self.drawn[name] = element.slider.default[0]
         elif kind == "bidi_component":
             # A run from before the change may still be arriving. Its sliders give it away.
             self.current = self.drawn == change.settings
@@ -118,7 +126,8 @@ async def attend(port: int, seed: int, seconds: float, spread: float = PAUSE[1])
     async with connect(
         f"ws://127.0.0.1:{port}/_stcore/stream", proxy=None, max_size=None, ping_interval=None
     ) as socket:
-        visitor, end = Visitor(socket), time.monotonic() + seconds
+        visitor = Visitor(socket)
+        end = time.monotonic() + seconds
         await visitor.change()
         listening = asyncio.create_task(visitor.listen())
         await asyncio.wait_for(visitor.done.wait(), LAST_WAIT)

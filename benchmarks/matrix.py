@@ -60,17 +60,16 @@ def comparison(name: str, count: int, steps: int | None = None, **settings: Any)
     def at_once(page: Page, url: str) -> Callable[[], object]:
         return lambda: (page.goto(url + link), finished(page))
 
-    python, app = (
-        partial(sdhc.compare, cache=False, **request.changed()),
-        at_once if request.data == "toy" else trained(link),
-    )
+    python = partial(sdhc.compare, cache=False, **request.changed())
+    app = at_once if request.data == "toy" else trained(link)
     return Case(name.format(len(request.configs())), python, [*request.command().split()[1:], "--no-cache"], app)
 
 
 def sensors(folder: Path, windows: int) -> Case:
     """Noisy sine waves in UCI-HAR's layout, whose pitch is the activity. Five folds, of 40 steps each."""
     folder.mkdir()
-    activity, noise = np.arange(windows) % 6, np.random.default_rng(0).normal(size=(windows, 3, 128))
+    activity = np.arange(windows) % 6
+    noise = np.random.default_rng(0).normal(size=(windows, 3, 128))
     x = (noise + np.sin(np.arange(128) * (1 + activity[:, None, None]) / 9)).astype(np.float32)
     np.savez(folder / "uci_har.npz", x=x, activity=activity, subject=1 + np.arange(windows) * 30 // windows)
     return comparison(
@@ -120,9 +119,13 @@ def audit(name: str, file: Path, rows: int) -> list[Case]:
 
 
 def cases(folder: Path, scale: int) -> list[Case]:
-    seeds, sigmas = ",".join(str(70 + at) for at in range(scale)), list(AXES["sigma"].values(sdhc.DATASETS["toy"]))
-    flags, trials, methods = [f"--seeds={seeds}", "--no-cache"], 4 * scale, "base,sd-hc,sd-hc-plus"
-    untuned, swept = {"sigma": 0.33, "cor_h": 0.17}, 3 * len(sigmas) * scale
+    seeds = ",".join(str(70 + at) for at in range(scale))
+    sigmas = list(AXES["sigma"].values(sdhc.DATASETS["toy"]))
+    flags = [f"--seeds={seeds}", "--no-cache"]
+    trials = 4 * scale
+    methods = "base,sd-hc,sd-hc-plus"
+    untuned = {"sigma": 0.33, "cor_h": 0.17}
+    swept = 3 * len(sigmas) * scale
     return [
         comparison("compare toy, {} runs", scale, None, data="toy", **untuned),
         comparison("compare cmnist, {} runs", scale, None, data="cmnist", methods="base,sd-hc-plus", **untuned),

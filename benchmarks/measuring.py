@@ -15,8 +15,11 @@ class Peak:
     """Samples resident memory while a `with` block runs."""
 
     def __init__(self, pid: int | None = None, children: bool = True) -> None:
-        self.process, self.children, self.megabytes = psutil.Process(pid), children, 0
-        self._stop, self._sampler = threading.Event(), threading.Thread(target=self._sample)
+        self.process = psutil.Process(pid)
+        self.children = children
+        self.megabytes = 0
+        self._stop = threading.Event()
+        self._sampler = threading.Thread(target=self._sample)
 
     def __enter__(self) -> "Peak":
         self._sampler.start()

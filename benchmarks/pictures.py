@@ -26,7 +26,8 @@ def at_rest(page: Page) -> None:
 
 def training(page: Page) -> list[tuple[Image.Image, int]]:
     """Frames and their milliseconds. Stepping through the replay gives the same ones on a slow machine."""
-    frames, scrub = [], slider(page, "Training step")
+    frames = []
+    scrub = slider(page, "Training step")
     scrub.focus()
     expect(board(page)).to_have_attribute("data-replay", "true")
     last = int(scrub.get_attribute("max") or 0)

@@ -28,7 +28,8 @@ METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-t")
 
 class Cases:
     def __init__(self, script: str, mnist: str | None) -> None:
-        self.script, self.mnist = script, mnist
+        self.script = script
+        self.mnist = mnist
         self.baseline = cache(self._baseline)
 
     def _baseline(self, data: str) -> float:
@@ -61,7 +62,8 @@ class Cases:
 
     def paper(self) -> None:
         """The baseline's own schedule and discovery for 5 seeds: whole on toy data, and from two slices on CMNIST."""
-        settings, slices = {"schedule": "paper", "discovery": "base", "seeds": range(5)}, (3, 27)
+        settings = {"schedule": "paper", "discovery": "base", "seeds": range(5)}
+        slices = (3, 27)
         toy = _timed(**settings).seconds
         short, long = (_timed(data="cmnist", source=self.mnist, **settings, options={"steps": n}) for n in slices)
         config = long.runs[0].config
@@ -81,7 +83,8 @@ class Cases:
             .to_pandas()
             .pivot(index="seed", columns="method", values="test3")
         )
-        below, own = (frame["sd-hc"] < frame["base"]).sum(), 100 * frame["sd-hc"]
+        below = (frame["sd-hc"] < frame["base"]).sum()
+        own = 100 * frame["sd-hc"]
         print(f"SD-HC is below BASE on {below} of 100 seeds (target 2); mean {own.mean():.1f}, worst {own.min():.1f}")
 
     def tsne(self) -> None:

@@ -145,7 +145,8 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         self = cls(run.config.method, run.config.recipe.steps)
         try:
             state = run.extras["classifier"]
-            self.classes_, self.run_ = np.array(state["classes"]), replace(run)
+            self.classes_ = np.array(state["classes"])
+            self.run_ = replace(run)
             self.scaling_ = Scaling(np.array(state["centre"], float), np.array(state["spread"], float))
             self.n_features_in_ = len(self.scaling_.centre)
             if state["features"]:

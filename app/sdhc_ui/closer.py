@@ -32,7 +32,8 @@ def _chances(labels: Sequence[str], chances: torch.Tensor) -> list[dict[str, Any
 
 def intervention(drawn: Sequence[Run], runs: Sequence[Run]) -> pd.DataFrame:
     """do(nuisance) on one row, and each method's flip rate over the test set."""
-    shown, groups = [run for run in drawn if run.config.method != "limit"], scores.by_method(runs)
+    shown = [run for run in drawn if run.config.method != "limit"]
+    groups = scores.by_method(runs)
     if shown:
         setting, panels, caption = (_move_point if stage.is_plane(shown[0].config) else _change_nuisance)(shown)
         for run, panel in zip(shown, panels, strict=True):
@@ -74,7 +75,8 @@ def _move_point(runs: Sequence[Run]) -> tuple[Board, list[Panel], str]:
 def _change_nuisance(runs: Sequence[Run]) -> tuple[Board, list[Panel], str]:
     config = runs[0].config
     data = dataset(config.data, config.seed)
-    (target, nuisance), items = data.attributes[:2], len(data.test.rows) // data.twins
+    target, nuisance = data.attributes[:2]
+    items = len(data.test.rows) // data.twins
     twins = torch.arange(data.twins)[:, None] * items + torch.arange(min(items, 200))
     said = runs[0].model.predict(data.test.rows.take(twins.flatten())).view(twins.shape)
     ink = data.test.rows.read(twins[0]).flatten(1).abs().sum(1)
@@ -85,8 +87,10 @@ def _change_nuisance(runs: Sequence[Run]) -> tuple[Board, list[Panel], str]:
         under = int(links.choice(st.segmented_control, "under", label, values, "0", required=True))
         item = links.number(st.number_input, "item", "Test item", 0, items - 1, flipped, width=160)
     row = np.array([under * items + item])
-    rows, tiles = data.test.rows.take(torch.as_tensor(row)), pictures.thumbnails(config.data, data, data.test, row)
-    truth, panels = int(rows.labels[0, 0]), []
+    rows = data.test.rows.take(torch.as_tensor(row))
+    tiles = pictures.thumbnails(config.data, data, data.test, row)
+    truth = int(rows.labels[0, 0])
+    panels = []
     for run in runs:
         chances = run.model.logits(rows)[0].softmax(0)
         answer = int(chances.argmax())
@@ -176,7 +180,8 @@ def mode_scores(run: Run) -> str:
 
 
 def _picked_rows(run: Run, index: np.ndarray, chosen: list[int]) -> None:
-    data, rows = dataset(run.config.data, run.config.seed), index[chosen[:MOST_PICKED]]
+    data = dataset(run.config.data, run.config.seed)
+    rows = index[chosen[:MOST_PICKED]]
     if stage.is_plane(run.config):
         setting = replace(stage.scene_of(run.config, "train").board, chosen=chosen, aspect=2.0)
         board.draw("board_picked", setting, [Panel(f"{len(chosen)} rows, in the data")])

@@ -36,7 +36,8 @@ def sidebar(seeds: int = 1, varied: Collection[str] = (), finder: bool = False) 
     with st.sidebar:
         labels = {name: spec.label for name, spec in DATASETS.items()}
         data = links.choice(st.selectbox, "data", "Data set", labels, Request().data, resets=(*links.DATA, "methods"))
-        spec, chosen = DATASETS[data], dict[str, Any](data=data)
+        spec = DATASETS[data]
+        chosen = dict[str, Any](data=data)
         if spec.needs_source:
             chosen["source"] = _source()
         chosen |= _data(data, spec, varied)

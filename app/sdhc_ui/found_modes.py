@@ -23,7 +23,8 @@ def show(run: Run) -> pd.DataFrame:
     target, nuisance = data.attributes[:2]
     counts = zip(target.values, run.details["counts"], strict=True)
     names = [f"{value} #{number + 1}" for value, count in counts for number in range(count)]
-    modes, (_, index) = run.arrays["modes"].numpy(), exploring.shown_rows(data)
+    modes = run.arrays["modes"].numpy()
+    _, index = exploring.shown_rows(data)
     crossed = run.details["mode_nuisance"]
     match = run.details.get("match")
     clusters, *truth, following = st.columns([1.25, 1, 1] if match else [1.25, 2], gap="medium")

@@ -47,11 +47,13 @@ class Step:
 def _shares(request: Request, by_mode: bool, answered: bool) -> np.ndarray:
     """Draws the training rows, and gives how often each class or mode is high."""
     config = request.configs()[0]
-    data, scene = dataset(config.data, config.seed), stage.scene_of(config, "train").board
+    data = dataset(config.data, config.seed)
+    scene = stage.scene_of(config, "train").board
     assert data.train.modes is not None and scene.points is not None
     groups, heights = (data.train.modes if by_mode else data.train.rows.labels).numpy().T
     table = contingency(groups, heights)
-    shares, target = table[:, 1] / table.sum(1), data.attributes[0]
+    shares = table[:, 1] / table.sum(1)
+    target = data.attributes[0]
     names = target.modes if by_mode else target.values
     bars = [{"label": name, "value": share, "text": f"{share:.0%}"} for name, share in zip(names, shares, strict=True)]
     setting = replace(scene, lines=(), aspect=2.6, identity=config.key)

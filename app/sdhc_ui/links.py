@@ -23,9 +23,11 @@ SHARED = ("data", *DATA, "methods", "seeds", "seed", "discovery", "schedule", "d
 def follow(page: Page) -> None:
     """Take up a link that was opened or gone back to, and keep the address bar current."""
     widgets.take_moves()
-    state, asked = st.session_state, st.query_params.to_dict()
+    state = st.session_state
+    asked = st.query_params.to_dict()
     context = get_script_run_ctx()
-    arrived, went_back = state.get("link page") != page.title, context is not None and context.is_history_navigation
+    arrived = state.get("link page") != page.title
+    went_back = context is not None and context.is_history_navigation
     # At any other time the browser's copy of the link may be a moment old, so ours leads.
     if went_back or (arrived and asked):
         state["link"] = asked
@@ -34,7 +36,8 @@ def follow(page: Page) -> None:
     if arrived or went_back:
         state["link faults"] = []
         widgets.forget()
-    state["link page"], state["link notices"] = page.title, st.empty()
+    state["link page"] = page.title
+    state["link notices"] = st.empty()
     _show_faults()
     for name in [name for name in state["link"] if name not in (*SHARED, *page.settings)]:
         reject(name, "this page has no such setting")
@@ -122,7 +125,8 @@ def several(
 
 def tabs(name: str, options: Mapping[str, str]) -> str:
     """A row of tabs, and the key of the open one. The caller draws only that, below them."""
-    keys, first = {label: key for key, label in options.items()}, next(iter(options))
+    keys = {label: key for key, label in options.items()}
+    first = next(iter(options))
     value = read(name, first, lambda written: _among(options, [written])[0], f"one of {', '.join(options)}")
     _draw(st.tabs, name, options[value], options[first], keys.get, list(keys), on_change="rerun")
     return value

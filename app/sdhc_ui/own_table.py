@@ -120,7 +120,8 @@ def _images(images: Path | Upload, digest: str) -> Source:
 
 def roles(source: Source) -> Roles | None:
     """None until the target and the nuisance are chosen."""
-    names, table = list(source.table.kinds), source.table
+    names = list(source.table.kinds)
+    table = source.table
 
     def column(label: str, about: str, default: str | None = None) -> str | None:
         index = None if source.uploaded or default is None else names.index(default)

@@ -51,9 +51,11 @@ def scene_of(config: RunConfig, part: str) -> Scene:
 def _scene(data_key: tuple[str, int], part: str, _config: RunConfig) -> Scene:
     data = dataset(_config.data, _config.seed)
     split, index = exploring.shown_rows(data, part, exploring.SHOWN_ROWS if is_plane(_config) else TILES)
-    rows, shown = split.rows.take(torch.as_tensor(index)), Board("Accuracy on each test.")
+    rows = split.rows.take(torch.as_tensor(index))
+    shown = Board("Accuracy on each test.")
     if is_plane(_config):
-        target, sigma = data.attributes[0], _config.data.sigma
+        target = data.attributes[0]
+        sigma = _config.data.sigma
         names = [f"{target.name} {value}" for value in target.values]
         shown = Board(
             "The decision boundary over the data.",
@@ -93,7 +95,8 @@ def answers(run: Run, scene: Scene, replay: bool = False) -> dict[str, Any]:
     """What a run makes of a scene, as fields of its `Panel`."""
     assert scene.rows is not None
     rows = exploring.as_seen(run.config, scene.rows)
-    predicted, truth = run.model.predict(rows).numpy(), rows.labels[:, 0].numpy()
+    predicted = run.model.predict(rows).numpy()
+    truth = rows.labels[:, 0].numpy()
     drawn: dict[str, Any] = {"wrong": np.flatnonzero(predicted != truth).tolist()}
     if scene.board.extent is None:
         return drawn | {"says": [scene.attributes[0].values[value] for value in predicted]}
@@ -146,14 +149,16 @@ def show(
         results = work.collect(slot, configs, device, weights=True, preview=preview)
     if results.runs:
         scene = scene_of(configs[0], part)
-    done, groups = {run.config.key: run for run in results.runs}, scores.by_method(results.runs)
+    done = {run.config.key: run for run in results.runs}
+    groups = scores.by_method(results.runs)
     tests = ["accuracy"] if request.spec.folds else ["test1", "test2", "test3"]
     unknown = [{"label": PARTS[test], "value": 0, "text": "…"} for test in tests]
     rows = [bars(groups[config.method], hidden) if config.method in groups else unknown for config in shown]
     panels = [replace(heading(config), bars=own) for config, own in zip(shown, rows, strict=True)]
     keys = [config.key for config in shown]
     snapshots = [len(done[key].arrays.get("snapshots", ())) if key in done else 0 for key in keys]
-    plane, limit = scene.board.extent is not None, exploring.limit(results.runs)
+    plane = scene.board.extent is not None
+    limit = exploring.limit(results.runs)
     binary = limit is not None and len(scene.attributes[0].values) == 2
     marks = [
         ("×", "error", plane),
@@ -182,7 +187,9 @@ def show(
             elif results.runs:
                 st.markdown(summary(results))
         previews = {key: one for job in results.jobs for key, one in job.previews.items()}
-        replay, step, drawn = board.wants_replay(f"board_{slot}"), 0, []
+        replay = board.wants_replay(f"board_{slot}")
+        step = 0
+        drawn = []
         for key, panel in zip(keys, panels, strict=True):
             if key in done:
                 panel = replace(panel, **_answers(key, part, replay, done[key]))

@@ -12,14 +12,17 @@ from sdhc_ui import links, text, widgets
 
 def with_entry(table: np.ndarray, mode: int, value: int, p: float) -> np.ndarray:
     """One entry set, and the rest of its row scaled to make up the difference."""
-    changed, others = table.copy(), np.arange(table.shape[1]) != value
+    changed = table.copy()
+    others = np.arange(table.shape[1]) != value
     rest = table[mode, others] + 1e-9
-    changed[mode, others], changed[mode, value] = (1 - p) * rest / rest.sum(), p
+    changed[mode, others] = (1 - p) * rest / rest.sum()
+    changed[mode, value] = p
     return changed
 
 
 def show(request: Request) -> pd.DataFrame:
-    correlation, (target, nuisance) = request.spec.correlation, request.spec.attributes[:2]
+    correlation = request.spec.correlation
+    target, nuisance = request.spec.attributes[:2]
     assert correlation is not None
     table = np.array(request.data_config().table)
 
@@ -36,7 +39,9 @@ def show(request: Request) -> pd.DataFrame:
         entries.markdown(f"**How often each mode is {text.plain(name)}**: p(nuisance | mode) in training")
         for mode, column in enumerate(entries.columns(len(table))):
             with column:
-                key, p, label = f"entry_{request.data}_{mode}_{value}", float(table[mode, value]), target.modes[mode]
+                key = f"entry_{request.data}_{mode}_{value}"
+                p = float(table[mode, value])
+                label = target.modes[mode]
                 widgets.controlled(st.slider, key, p, partial(edited, mode, value), text.plain(label), 0.0, 1.0)
     entries.caption("Test 1 keeps this table, test 2 makes every entry even, and test 3 reverses it.")
     with readings.container(horizontal=True):

@@ -70,7 +70,8 @@ class Results(Comparison):
 
 def is_quick(config: RunConfig) -> bool:
     """Whether it trains in about a second, and so needs no button."""
-    spec, free = DATASETS[config.data.name], {"strength": 1.0, "mode_weight": 1.0}
+    spec = DATASETS[config.data.name]
+    free = {"strength": 1.0, "mode_weight": 1.0}
     return spec.kind == "points" and config.recipe.model_copy(update=free) == spec.quick.model_copy(update=free)
 
 
@@ -94,7 +95,9 @@ def collect(
     `weights` and `preview` are for the first seed, which is the one that pages draw.
     """
     devices.resolve(device)
-    quick, found, works = all(map(is_quick, configs)), dict[str, Run](), []
+    quick = all(map(is_quick, configs))
+    found = dict[str, Run]()
+    works = []
     held = {job.work.key for job in queue().held(owner(), slot)}
     for piece in pieces(configs):
         shown = piece[0].seed == configs[0].seed
@@ -109,7 +112,8 @@ def collect(
     missing = len({config.key for config in configs}) - len(found)
     label = button or (None if quick else "Train {} runs")
     jobs = start(slot, works, label and label.replace("{} runs", "1 run" if missing == 1 else f"{missing} runs"))
-    pending, failures = [job for job in jobs if not job.ended.is_set()], []
+    pending = [job for job in jobs if not job.ended.is_set()]
+    failures = []
     for job in jobs:
         if job.state == "done" and job not in pending:
             found |= {run.config.key: run for run in job.result.runs}
@@ -134,7 +138,8 @@ class _Slot:
 def start(slot: str, works: Sequence[Work], button: str | None = None) -> list[Job]:
     """The jobs for this work, or none while it waits for its button. Work that is under way needs no click."""
     memory = st.session_state.setdefault(f"slot {slot}", _Slot())
-    keys, held = {work.key for work in works}, queue().held(owner(), slot)
+    keys = {work.key for work in works}
+    held = queue().held(owner(), slot)
     known = {job.work.key for job in held}
     if keys and (keys <= memory.cancelled or (button and not all(key in known or queue().find(key) for key in keys))):
         place = st.empty()
@@ -143,7 +148,8 @@ def start(slot: str, works: Sequence[Work], button: str | None = None) -> list[J
         else:
             works = []
     if works:
-        memory.cancelled, memory.asked = set(), keys
+        memory.cancelled = set()
+        memory.asked = keys
         memory.clicked = keys if button else memory.clicked
     kept = [job.work for job in held if job.work.key in memory.clicked - keys and not job.ended.is_set()]
     jobs = queue().submit(owner(), slot, [*works, *kept], guard.seconds())[: len(works)]
@@ -193,7 +199,8 @@ def follow(slot: str, jobs: list[Job], live: Callable[[], None] | None = None, e
 
 def progress(slot: str, jobs: list[Job]) -> None:
     """A bar with the place in line, and a button to cancel."""
-    memory, running = st.session_state[f"slot {slot}"], [job for job in jobs if job.state == "running"]
+    memory = st.session_state[f"slot {slot}"]
+    running = [job for job in jobs if job.state == "running"]
     share = 1 - sum(1 - job.share for job in jobs) / len(memory.asked)
     saying = running[0].activity or "Starting" if running else f"Waiting: number {queue().place(jobs) or 1} in line"
     with st.container(horizontal=True, vertical_alignment="center", key=f"progress_{slot}"):

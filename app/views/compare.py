@@ -44,7 +44,8 @@ if spec.kind != "table":
         )
 results = stage.show("compare", request, device, part, summary)
 runs = [run for run in results.runs if run.config.method in request.chosen_methods]
-drawn, limit = exploring.drawn(request, runs), exploring.limit(results.runs)
+drawn = exploring.drawn(request, runs)
+limit = exploring.limit(results.runs)
 
 views = {
     "accuracy": "Accuracy",

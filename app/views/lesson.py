@@ -11,7 +11,8 @@ from sdhc_ui.lesson_steps import STEPS
 
 st.title("Hidden correlation in ten minutes", anchor=False)
 number = int(links.tabs("step", {str(at): f"{at}\\. {step.tab}" for at, step in enumerate(STEPS, 1)}))
-step, last = STEPS[number - 1], number == len(STEPS)
+step = STEPS[number - 1]
+last = number == len(STEPS)
 answers = st.session_state.setdefault("answers", {})
 st.markdown(f"**{step.title}.** {step.lead}")
 figure, words = st.columns([1.75, 1], gap="large")

@@ -100,7 +100,8 @@ def show_run(entry: saved_runs.Entry) -> None:
 
 def draw(run: Run) -> None:
     """A file may say anything, so its data is rebuilt only from settings that pass a request's own checks."""
-    config, spec = run.config, DATASETS.get(run.config.data.name)
+    config = run.config
+    spec = DATASETS.get(run.config.data.name)
     if spec is None or spec.needs_source or config.method not in METHODS:
         raise InputError("This run's data or method is not at hand here, so only its scores are shown.")
     data = Request(data=config.data.name, sigma=config.data.sigma, table=config.data.table).data_config()

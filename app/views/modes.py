@@ -41,7 +41,8 @@ def count_curves(auto: Run, layout: dict) -> None:
         "curves", asked.function, *asked.arguments, key=asked.key, pace=pace
     )
     if curves:
-        frame, values = pd.DataFrame(curves), dataset(auto.config.data, auto.config.seed).attributes[0].values
+        frame = pd.DataFrame(curves)
+        values = dataset(auto.config.data, auto.config.seed).attributes[0].values
         side_by_side(
             (
                 "elbow",
@@ -61,7 +62,8 @@ view: str = links.tabs("view", VIEWS)
 name: str = VARIED[view]
 figures: list[go.Figure] = []
 request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name], finder=True)
-method, values = METHODS[request.chosen_methods[0]], AXES[name].values(request.spec)
+method = METHODS[request.chosen_methods[0]]
+values = AXES[name].values(request.spec)
 if view == "discovery":
     labels = {key: one.label for key, one in DISCOVERIES.items()}
     look = {"placeholder": "All the discoveries; choose some to train fewer", "label_visibility": "collapsed"}
@@ -72,7 +74,8 @@ if not values:
 
 sweep = Sweep.along(request, name, values)
 results = work.train("modes", sweep.configs, device, button="Train {} runs")
-table, chosen = sweep.table(results.runs), exploring.chosen_count(results.runs)
+table = sweep.table(results.runs)
+chosen = exploring.chosen_count(results.runs)
 if table.empty:
     st.info("The results fill in here as the runs finish.")
     st.stop()
@@ -84,7 +87,8 @@ if view == "counts":
             f"From the training rows alone, discovery chooses **{chosen}** in each class (dashed). "
             "Picking the count by test 3 would be cheating: real data has no test 3."
         )
-    fixed, layout = table[table["modes"] != "auto"], sweeps.count_layout(chosen, MAX_MODES)
+    fixed = table[table["modes"] != "auto"]
+    layout = sweeps.count_layout(chosen, MAX_MODES)
     readings = "The tests agree when the shortcut is gone.", "ARI and NMI need the true modes; silhouette does not."
     tests_and_clusters(fixed, layout, *readings)
     if "auto" in first:

@@ -38,7 +38,8 @@ def claims(found: list[tuple[str, Finding]]) -> None:
 
 
 def show(outcome: Outcome) -> None:
-    entry, drawn = outcome.entry, figure(outcome)
+    entry = outcome.entry
+    drawn = figure(outcome)
     st.subheader(outcome.title, anchor=False)
     st.caption(outcome.caption)
     if drawn is not None:

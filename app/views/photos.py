@@ -21,7 +21,9 @@ READINGS = {
 }
 BACKBONES = {"canine-bg": "Frozen", "canine-bg-pixels": "Trained whole (needs a GPU)"}
 KINDS = canine.ATTRIBUTES[0].values
-GRID, ACROSS, SWAPS = 12, 4, 4
+GRID = 12
+ACROSS = 4
+SWAPS = 4
 
 
 def accuracy(study: PhotoStudy, request: Request) -> None:
@@ -36,7 +38,8 @@ def accuracy(study: PhotoStudy, request: Request) -> None:
 
 
 def mode_grids(dogs: Dogs, made: Composites) -> None:
-    rows, modes = np.flatnonzero(made.dogs.split == TRAIN), np.array(dogs.modes)
+    rows = np.flatnonzero(made.dogs.split == TRAIN)
+    modes = np.array(dogs.modes)
     for at, mode in enumerate(np.unique(modes)):
         if at % ACROSS == 0:
             columns = st.columns(ACROSS)
@@ -87,7 +90,8 @@ st.title("Photos")
 with st.sidebar:
     setting = links.choice(st.radio, "correlation", "Correlation", CORRELATIONS, "table-16")
     source = showcase.source("Photographs", "A folder that holds dogs and backgrounds, each a folder or a zip.")
-    data, masks = "canine-bg", "dino"
+    data = "canine-bg"
+    masks = "dino"
     if source:
         masks = links.choice(st.selectbox, "masks", "Cut the dogs out with", canine.MASKS, masks)
         data = links.choice(st.selectbox, "backbone", "ResNet-18", BACKBONES, data)

@@ -15,7 +15,8 @@ from sdhc.reports.audit import BADGES, FILES
 from sdhc.studies.audit import Audit
 from sdhc_ui import exports, links, own_table, text, work
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
+PREVIEW_ROWS = 100
+PREVIEW_COLUMNS = 200
 
 
 def preview(table: Table, prepared: Prepared | None) -> None:
@@ -78,7 +79,8 @@ if roles is None:
     st.info("Check below how the file was read. Then choose the target and the nuisance in the sidebar.")
     preview(source.table, None)
 elif source.images is not None:
-    key, run = f"{source.key} {roles}", own_table.run_image_audit
+    key = f"{source.key} {roles}"
+    run = own_table.run_image_audit
     if result := work.call("audit", run, source.images, source.table.options, roles, key=key, button="Run the audit"):
         show(result, result.prepared, roles.command(source.name, **source.table.options.given(), out="audit"))
     else:

@@ -62,7 +62,8 @@ def audit(
 
 
 def _print(result: "Audit") -> None:
-    say, evidence = console().print, result.evidence
+    say = console().print
+    evidence = result.evidence
     say(result.title, style="bold")
     say(printable(result.headline), result.advice, "", result.scope, sep="\n")
     say(f"Attribute correlation: {evidence.attribute}\nHidden correlation:    {evidence.hidden}")

@@ -66,8 +66,10 @@ def _print(result: "Comparison") -> None:
     from sdhc.data import DATASETS
     from sdhc.methods import METHODS
 
-    first, summary = result.runs[0], result.summary()
-    data, spec = first.config.data, DATASETS[first.config.data.name]
+    first = result.runs[0]
+    summary = result.summary()
+    data = first.config.data
+    spec = DATASETS[first.config.data.name]
     facts = [spec.label, *([] if data.sigma is None else [f"sigma {data.sigma:g}"])]
     if spec.correlation and data.table:
         facts.append(f"cor_h {spec.correlation.hidden(data.table):.2f}")

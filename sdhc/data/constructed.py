@@ -42,11 +42,14 @@ def construct(
         noise: How many uniform draws `render` needs for a row.
         limits: See `Dataset`.
     """
-    generator, probabilities = stream(seed, "nuisance"), torch.tensor(table)
-    each, values = len(table) // len(attributes[0].values), len(table[0])
+    generator = stream(seed, "nuisance")
+    probabilities = torch.tensor(table)
+    each = len(table) // len(attributes[0].values)
+    values = len(table[0])
 
     def split(items: Items, nuisance: Tensor, copies: int = 1, fresh: bool = False) -> Split:
-        stored, modes = torch.cat([items.stored] * copies), items.modes.repeat(copies)
+        stored = torch.cat([items.stored] * copies)
+        modes = items.modes.repeat(copies)
         draws = torch.rand(len(items.modes), noise, generator=generator).repeat(copies, 1) if noise else None
         rows = Rows(stored, torch.stack([modes // each, nuisance], 1), render, draws, fresh and noise > 0)
         return Split(rows, torch.stack([modes, nuisance], 1))
@@ -56,7 +59,8 @@ def construct(
         return (draws >= probabilities.cumsum(1)[items.modes, :-1]).sum(1)
 
     train, validation, test = splits
-    modes, every = test.modes.repeat(values), torch.arange(values).repeat_interleave(len(test.modes))
+    modes = test.modes.repeat(values)
+    every = torch.arange(values).repeat_interleave(len(test.modes))
     share = 1 / torch.bincount(test.modes)[modes].double()
     tests = {name: torch.tensor(shifted(table, at / 2))[modes, every] * share for at, name in enumerate(TESTS)}
     parts = split(train, drawn(train), fresh=True), split(validation, drawn(validation)), split(test, every, values)

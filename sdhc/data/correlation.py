@@ -76,7 +76,8 @@ class Correlation:
 
     def _along(self, place: float) -> np.ndarray:
         low = min(int(place), len(self.path) - 2)
-        start, end = np.asarray(self.path[low]), np.asarray(self.path[low + 1])
+        start = np.asarray(self.path[low])
+        end = np.asarray(self.path[low + 1])
         return (start + (place - low) * (end - start)).clip(0, 1)
 
 

@@ -41,7 +41,8 @@ def _find(folder: Path, name: str) -> Path:
 
 
 def read_images(pixel_file: Path, label_file: Path) -> Images:
-    pixels, labels = _read(pixel_file, b"\0\0\x08\x03"), _read(label_file, b"\0\0\x08\x01")
+    pixels = _read(pixel_file, b"\0\0\x08\x03")
+    labels = _read(label_file, b"\0\0\x08\x01")
     if pixels.shape != (len(labels), 28, 28):
         raise InputError(f"{pixel_file} does not hold one 28 x 28 image for each label. Fetch both files again.")
     return pixels.reshape(-1, 784), labels

@@ -48,10 +48,12 @@ def _render(stored: Tensor, labels: Tensor, _noise: Tensor | None) -> Tensor:
 
 def build(config: DataConfig, seed: int) -> Dataset:
     assert config.sigma is not None and config.table is not None
-    sigma, generator = config.sigma, stream(seed, "toy")
+    sigma = config.sigma
+    generator = stream(seed, "toy")
 
     def items(rows: int) -> Items:
-        modes, points = torch.arange(rows) % 6, sigma * torch.randn(rows, 2, generator=generator)
+        modes = torch.arange(rows) % 6
+        points = sigma * torch.randn(rows, 2, generator=generator)
         points[:, 0] += CENTRES[modes]
         return Items(points, modes)
 

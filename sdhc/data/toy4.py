@@ -23,7 +23,9 @@ ATTRIBUTES = tuple(
 def joint(direction: float = 1.0, couplings: tuple[float, ...] = COUPLINGS) -> np.ndarray:
     """p(m1, m2, a3, a4): log-linear in five couplings, with uniform margins. Direction 0 is test 2, and -1 test 3."""
     m1, m2, a3, a4 = np.indices((6, 6, 2, 2))
-    a2, a3, a4 = 2 * (m2 // 3) - 1, 2 * a3 - 1, 2 * a4 - 1
+    a2 = 2 * (m2 // 3) - 1
+    a3 = 2 * a3 - 1
+    a4 = 2 * a4 - 1
     lean = np.array([1, -1, 0, -1, 1, 0])
     pairs = (lean[m1] * a2, lean[m1] * a4, lean[m2] * a3, a2 * a4, a3 * a4)
     weighted = [weight * pair for weight, pair in zip(couplings, pairs, strict=True)]
@@ -35,7 +37,8 @@ def joint(direction: float = 1.0, couplings: tuple[float, ...] = COUPLINGS) -> n
 
 def build(config: DataConfig, seed: int) -> Dataset:
     assert config.sigma is not None
-    sigma, generator = config.sigma, stream(seed, "toy4")
+    sigma = config.sigma
+    generator = stream(seed, "toy4")
     tables = [torch.tensor(joint(direction)).flatten() for direction in (1, 0, -1)]
 
     def split(cells: Tensor) -> Split:

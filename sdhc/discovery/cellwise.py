@@ -78,7 +78,8 @@ def _centred(x: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def _halve(x: np.ndarray, nuisance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The upper half of every cell along the cells' main direction."""
-    along, upper = principal(_centred(x, nuisance), 1, rng)[:, 0], np.zeros(len(x), bool)
+    along = principal(_centred(x, nuisance), 1, rng)[:, 0]
+    upper = np.zeros(len(x), bool)
     for rows in members(nuisance):
         upper[rows[along[rows].argsort(kind="stable")[(len(rows) + 1) // 2 :]]] = True
     return upper
@@ -87,7 +88,9 @@ def _halve(x: np.ndarray, nuisance: np.ndarray, rng: np.random.Generator) -> np.
 def _by_mixture(
     x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, count: int | None, rng: np.random.Generator
 ) -> np.ndarray:
-    labels, nuisance, groups = np.zeros(len(x), int), compact(nuisance), members(target)
+    labels = np.zeros(len(x), int)
+    nuisance = compact(nuisance)
+    groups = members(target)
     for rows in groups:
         labels[rows] = _best_mixture(x[rows], nuisance[rows], count, rng)
     # A cell that shares one mode with the others matches them equally well in several ways, each with its own
@@ -103,7 +106,9 @@ def _by_mixture(
 
 
 def _best_mixture(x: np.ndarray, nuisance: np.ndarray, count: int | None, rng: np.random.Generator) -> np.ndarray:
-    mixture, fits, scores = ShiftMixture(x, nuisance, rng), [], []
+    mixture = ShiftMixture(x, nuisance, rng)
+    fits = []
+    scores = []
     for tried in range(1, max(min(count or MAX_MODES, len(x) // FEWEST_ROWS_A_MODE), 1) + 1):
         fits.append(mixture.fit(tried))
         scores.append(fits[-1].bic if count else fits[-1].icl)

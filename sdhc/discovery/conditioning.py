@@ -18,7 +18,8 @@ def condition(x: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.
         cells: One code for each row's target and nuisance together.
         rng: For the noise that fills gaps and steps.
     """
-    missing, groups = np.isnan(x), members(cells)
+    missing = np.isnan(x)
+    groups = members(cells)
     x = x.astype(np.float32)
     for column in x.T:
         values = np.unique(column[~np.isnan(column)])
@@ -27,8 +28,10 @@ def condition(x: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.
             column += rng.normal(0, 0.6 * np.median(np.diff(values)), len(column))
     means = np.zeros_like(x)
     for rows in groups:
-        known, ordered = (~missing[rows]).sum(0), np.sort(x[rows], axis=0)  # gaps sort last
-        wild, columns = np.minimum(np.ceil(WILD_SHARE * known), known // 10).astype(int), np.arange(x.shape[1])
+        known = (~missing[rows]).sum(0)  # gaps sort last
+        ordered = np.sort(x[rows], axis=0)
+        wild = np.minimum(np.ceil(WILD_SHARE * known), known // 10).astype(int)
+        columns = np.arange(x.shape[1])
         x[rows] = x[rows].clip(ordered[wild, columns], ordered[known - 1 - wild, columns])
         means[rows] = np.nansum(x[rows], axis=0) / known.clip(min=1)
     inside = np.nan_to_num(x - means)
@@ -43,13 +46,15 @@ def _fill(inside: np.ndarray, missing: np.ndarray, rng: np.random.Generator) -> 
     """Draw each gap from its regression on the row's other values. One constant would pile up as a cluster."""
     inside[missing] = rng.normal(size=missing.sum())
     for start in range(0, inside.shape[1], MOST_REGRESSORS):
-        block, gaps = inside[:, start : start + MOST_REGRESSORS], missing[:, start : start + MOST_REGRESSORS]
+        block = inside[:, start : start + MOST_REGRESSORS]
+        gaps = missing[:, start : start + MOST_REGRESSORS]
         for _ in range(6):
             fitted = block[sample(len(block), FIT_ROWS, rng)].astype(float)
             ridge = 1e-3 + block.shape[1] / len(fitted) / 4
             precision = np.linalg.inv(fitted.T @ fitted / len(fitted) + ridge * np.eye(block.shape[1]))
             for at in np.flatnonzero(gaps.any(0)):
-                rows, own = np.flatnonzero(gaps[:, at]), precision[at, at]
+                rows = np.flatnonzero(gaps[:, at])
+                own = precision[at, at]
                 block[rows, at] += rng.normal(0, own**-0.5, len(rows)) - block[rows] @ precision[at] / own
 
 
@@ -59,7 +64,8 @@ def _clumping(inside: np.ndarray, groups: list[np.ndarray], rng: np.random.Gener
     At unit spread, a lone column that holds the modes looks like noise to the principal components. The weight
     compares its entropy, estimated from spacings, with that of a normal sample of the same size.
     """
-    gains, rows_used = np.zeros(inside.shape[1]), 1
+    gains = np.zeros(inside.shape[1])
+    rows_used = 1
     for rows in groups:
         if len(rows) >= 30:
             taken = inside[rows[sample(len(rows), 1000, rng)]]

@@ -23,7 +23,8 @@ from sdhc.discovery.modes import Modes
 from sdhc.discovery.projection import compact, means, members, nearest, principal, sample, shifts, whitener
 from sdhc.evaluation.accuracy import contingency
 
-FEWEST_ROWS, LEAST_SHARE = 10, 0.025  # of a mode, within its target value
+FEWEST_ROWS = 10  # of a mode, within its target value
+LEAST_SHARE = 0.025
 DEEPEST_FLOOR = 0.7  # a valley's density is at most this share of the lower peak's
 CHANCY_ROWS = 3000  # up to here one search may be unlucky, so each class takes the median of three
 SAME_SHIFT = 0.6  # in spreads of the noise
@@ -53,7 +54,8 @@ def find_modes(
             return found
         return Modes.describe(*searched, found, target.max() + 1).assign(z, target, nuisance)
 
-    searches, modes = [search() for _ in range(3 if len(kept) <= CHANCY_ROWS else 1)], np.zeros(len(x), int)
+    searches = [search() for _ in range(3 if len(kept) <= CHANCY_ROWS else 1)]
+    modes = np.zeros(len(x), int)
     for rows in members(target):
         tried = sorted((compact(found[rows]) for found in searches), key=lambda own: tie(own, compact(nuisance[rows])))
         middle = tried[len(tried) // 2]
@@ -81,7 +83,8 @@ def confirm(
     x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, clusters: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """What is left of some clusters after both checks."""
-    modes, views = np.zeros(len(x), int), []
+    modes = np.zeros(len(x), int)
+    views = []
     for rows in members(target):
         if np.ptp(clusters[rows]):
             views.append((rows, principal(x[rows], DIMENSIONS, rng).astype(float), compact(nuisance[rows])))
@@ -128,14 +131,17 @@ def _merge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> np.ndarra
 
 def _valley(y: np.ndarray, nuisance: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
     """Positive if the density dips between two sets of rows, both clearly and by more than chance would."""
-    start, rows = y[one].mean(0), np.concatenate([one, other])
+    start = y[one].mean(0)
+    rows = np.concatenate([one, other])
     axis = y[other].mean(0) - start
     along = (y[rows] - start) @ axis / (axis @ axis + 1e-12)
     counts = np.stack([np.bincount(nuisance[rows], abs(along - at) < 1 / 6) for at in (0, 1, 0.4, 0.5, 0.6)])
-    peak, floor = counts[:2].sum(1).min(), counts[2:].sum(1).min()
+    peak = counts[:2].sum(1).min()
+    floor = counts[2:].sum(1).min()
     pooled = min(DEEPEST_FLOOR * peak - floor, peak - floor - 2 * np.sqrt(peak + floor)) / (peak + floor + 1)
     # One nuisance value's rows, laid on another's tail, make a peak too. So the rarer end must not be a mere tail.
-    rarer, before = counts[:2].min(0).sum(), np.where(counts[0] < counts[1], counts[2], counts[4]).sum()
+    rarer = counts[:2].min(0).sum()
+    before = np.where(counts[0] < counts[1], counts[2], counts[4]).sum()
     if rarer < 0.005 * len(rows):  # they never meet, so it is a third cluster that places them
         return float(pooled)
     return float(min(pooled, (rarer + 1 + np.sqrt(before) / 2 - DEEPEST_FLOOR * before) / (rarer + before + 1)))
@@ -149,7 +155,8 @@ def _challenge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray, rng: np.
     # With no hidden correlation, a nuisance value's mean and size say how it moved and stretched the modes.
     aligned = (y - means(y, nuisance)[nuisance]) @ whitener(y - means(y, pieces)[pieces])
     aligned /= np.sqrt(means(aligned**2, nuisance).mean(1, keepdims=True) + 1e-12)[nuisance]
-    best, least = labels, _misfit(y, nuisance, labels) + TOLERANCE
+    best = labels
+    least = _misfit(y, nuisance, labels) + TOLERANCE
     fitted = aligned[sample(len(y), 2000, rng)]
     for count in range(1, min(labels.max() + 1, len(np.unique(fitted, axis=0))) + 1):
         centres = KMeans(count, n_init=3, random_state=int(rng.integers(2**31))).fit(fitted).cluster_centers_
@@ -159,7 +166,8 @@ def _challenge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray, rng: np.
                 used = np.unique(rival[rows])
                 rival[rows] = used[nearest(aligned[rows], means(aligned[rows], rival[rows])[used])]
         if tie(rival, nuisance) < tie(labels, nuisance) / 4 and (misfit := _misfit(y, nuisance, rival)) < least:
-            best, least = compact(rival), misfit
+            best = compact(rival)
+            least = misfit
     return best
 
 
@@ -170,9 +178,11 @@ def tie(labels: np.ndarray, nuisance: np.ndarray) -> float:
 
 def _misfit(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray) -> float:
     """Nats a row to encode the labels and the rows, each nuisance value having its own centres, shares and spread."""
-    pieces, table = compact(labels * (nuisance.max() + 1) + nuisance), contingency(nuisance, labels)
+    pieces = compact(labels * (nuisance.max() + 1) + nuisance)
+    table = contingency(nuisance, labels)
     residuals = y - means(y, pieces)[pieces]
-    whiten, (rows, width) = whitener(residuals), y.shape
+    whiten = whitener(residuals)
+    rows, width = y.shape
     spreads = (np.bincount(nuisance, np.square(residuals @ whiten).mean(1)) + 2) / (table.sum(1) + 2)
     naming = entr(table / rows).sum() - entr(table.sum(1) / rows).sum()
     placing = width * np.log(spreads)[nuisance].mean() / 2 - np.linalg.slogdet(whiten)[1]

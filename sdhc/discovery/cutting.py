@@ -11,7 +11,8 @@ from sdhc.discovery import graph, matching
 from sdhc.discovery.projection import compact, members, sample
 
 Key = tuple[int, int]
-STARTS, FEW_CELLS = 4, 6
+STARTS = 4
+FEW_CELLS = 6
 MOST_AUTOMATIC = 6
 WEAKEST_NECK = 0.125
 """A dearer first cut is no sign of modes. If the user says that there are some, it may be twice as dear, and twice
@@ -34,7 +35,8 @@ def cut_and_match(
     learnt: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each row's piece within its target value. Features that a network has `learnt` help where the rows are noisy."""
-    target, nuisance = compact(target), compact(nuisance)
+    target = compact(target)
+    nuisance = compact(nuisance)
     rows = {(target[own[0]], nuisance[own[0]]): own for own in members(target * len(x) + nuisance)}
     used = [np.flatnonzero(x[own[sample(len(own), 2000, rng)]].any(0)) for own in members(nuisance)]
     most = (count or MOST_AUTOMATIC) + (count is None or count > 2)
@@ -106,8 +108,11 @@ class _Pieces:
     """The current cut of every (target, nuisance) cell."""
 
     def __init__(self, cells: dict[Key, graph.Cell], counts: list[int], rng: np.random.Generator) -> None:
-        self.cells, self.counts, self.rng = cells, counts, rng
-        self.owners, self.firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum([0, *counts])
+        self.cells = cells
+        self.counts = counts
+        self.rng = rng
+        self.owners = np.repeat(np.arange(len(counts)), counts)
+        self.firsts = np.cumsum([0, *counts])
         self.cuts = {
             key: self._cut(key, cell.into(counts[key[0]]), max(cell.costs[: counts[key[0]] - 1], default=0))
             for key, cell in cells.items()
@@ -169,5 +174,6 @@ class _Pieces:
 
     def _misfit(self, key: Key, cut: _Cut) -> float:
         self.cuts[key] = cut
-        reference, own = self.geometry(self.models[key][1]), self.geometry(key[1])
+        reference = self.geometry(self.models[key][1])
+        own = self.geometry(key[1])
         return matching.fit_to(reference, own, self.owners, self.rng)[0] + CUT_WEIGHT * cut.cost

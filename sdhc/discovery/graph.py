@@ -11,7 +11,9 @@ import scipy.sparse.linalg
 from sdhc.discovery.projection import compact, members, nearest, principal, sample, unit
 
 DIMENSIONS = 32
-ANCHORS, ROWS_AN_ANCHOR, LINKS = 350, 4, 4
+ANCHORS = 350
+ROWS_AN_ANCHOR = 4
+LINKS = 4
 GRAPH_ROWS = 8000
 DRAWS = 3
 SMALLEST_SHARE = 0.02
@@ -33,7 +35,8 @@ class Cell:
     """
 
     def __init__(self, x: np.ndarray, most: int, rng: np.random.Generator, learnt: np.ndarray | None = None) -> None:
-        self.x, self.rng = x, rng
+        self.x = x
+        self.rng = rng
         self.links = _links(unit(principal(x, DIMENSIONS, rng) if learnt is None else _joined(x, learnt, rng)), rng)
         self.graph = (self.links.T @ self.links).tocsr()
         self.graph.setdiag(0)
@@ -67,7 +70,8 @@ class Cell:
 
     def _options(self, pieces: np.ndarray, scores: list[np.ndarray]) -> list[tuple[float, np.ndarray]]:
         """Ways to cut one piece in two: along each of its leading eigenvectors, and along the given scores."""
-        options, smallest = [], SMALLEST_SHARE * self.graph.sum()
+        options = []
+        smallest = SMALLEST_SHARE * self.graph.sum()
         for nodes in members(pieces):
             if len(nodes) >= FEWEST_ANCHORS:
                 graph = self.graph[nodes][:, nodes].tocoo()
@@ -95,7 +99,8 @@ def _links(z: np.ndarray, rng: np.random.Generator) -> scipy.sparse.csr_array:
     """Each row's nearest anchors in each draw, shape (rows, anchors)."""
     fitted = z[sample(len(z), GRAPH_ROWS, rng)]
     count = min(ANCHORS, max(len(z) // ROWS_AN_ANCHOR, 1))
-    links, columns = min(LINKS, count), []
+    links = min(LINKS, count)
+    columns = []
     for draw in range(DRAWS):
         anchors = fitted[sample(len(fitted), count, rng)]
         for _ in range(2):
@@ -126,7 +131,8 @@ def _eigenvectors(graph: scipy.sparse.coo_array, rng: np.random.Generator) -> np
 
 def _sweep(graph: scipy.sparse.coo_array, scores: np.ndarray, smallest: float) -> tuple[float, np.ndarray]:
     """The lowest normalised cut that a threshold on the scores can make, and the anchors below it."""
-    order, degrees = scores.argsort(), graph.sum(1)
+    order = scores.argsort()
+    degrees = graph.sum(1)
     row, column = (order.argsort()[ends] for ends in graph.coords)
     crossing = np.bincount(row, np.where(row < column, graph.data, -graph.data), len(order)).cumsum()
     volume = degrees[order].cumsum() + 1e-9

@@ -29,7 +29,8 @@ def marigold(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
     x, centres = (scipy.fft.dct(points.astype(float), norm="ortho") for points in (x, centres))
     edges = sorted({0, x.shape[1], *(4**level for level in range(1, 16) if 4**level < x.shape[1])})
     tails = [np.linalg.norm(x[:, edge:], axis=1) for edge in edges[1:]]
-    labels, reach = np.full(len(x), -1), np.full(len(x), np.inf)
+    labels = np.full(len(x), -1)
+    reach = np.full(len(x), np.inf)
     for _ in range(MOST_STEPS):
         between = np.linalg.norm(centres[:, None] - centres, axis=2)
         np.fill_diagonal(between, np.inf)
@@ -38,13 +39,16 @@ def marigold(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
         for start, end, tail in zip(edges, edges[1:], tails, strict=False):
             row, centre = np.nonzero(np.isfinite(partial))
             partial[row, centre] += np.square(x[unsettled[row], start:end] - centres[centre, start:end]).sum(1)
-            own, theirs = tail[unsettled, None], np.linalg.norm(centres[:, end:], axis=1)
+            own = tail[unsettled, None]
+            theirs = np.linalg.norm(centres[:, end:], axis=1)
             partial[partial + (own - theirs) ** 2 > (partial + (own + theirs) ** 2).min(1, keepdims=True)] = np.inf
         if (partial.argmin(1) == labels[unsettled]).all():
             break
-        labels[unsettled], reach[unsettled] = partial.argmin(1), np.sqrt(partial.min(1))
+        labels[unsettled] = partial.argmin(1)
+        reach[unsettled] = np.sqrt(partial.min(1))
         moved = np.stack([x[labels == at].mean(0) if at in labels else old for at, old in enumerate(centres)])
-        reach, centres = reach + np.linalg.norm(moved - centres, axis=1)[labels], moved
+        reach = reach + np.linalg.norm(moved - centres, axis=1)[labels]
+        centres = moved
     return labels
 
 

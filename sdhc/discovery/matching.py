@@ -39,13 +39,15 @@ def match(geometries: list[np.ndarray], owners: np.ndarray, rng: np.random.Gener
         owners: The target value of each cluster. Clusters are matched only within one.
         rng: For the restarts.
     """
-    total, seen = np.zeros_like(geometries[0]), np.zeros_like(geometries[0])
+    total = np.zeros_like(geometries[0])
+    seen = np.zeros_like(geometries[0])
     orders = [np.arange(len(owners))] * len(geometries)
     for value in np.argsort([np.isnan(one).sum() for one in geometries], kind="stable"):
         if seen.any():
             orders[value] = fit_to(total / np.where(seen, seen, np.nan), geometries[value], owners, rng)[1]
         placed = geometries[value][np.ix_(orders[value], orders[value])]
-        total, seen = total + np.nan_to_num(placed), seen + ~np.isnan(placed)
+        total = total + np.nan_to_num(placed)
+        seen = seen + ~np.isnan(placed)
     return orders
 
 
@@ -59,12 +61,15 @@ def _descend(
         placed = own[order][:, order]
         return float(np.nansum(np.where(np.isnan(reference), placed * 0 + unseen, placed - reference) ** 2))
 
-    best, improved = cost(order), True
+    best = cost(order)
+    improved = True
     while improved:
         improved = False
         for pair in swaps:
             other = order.copy()
             other[pair] = order[pair[::-1]]
             if (lower := cost(other)) < best:
-                best, order, improved = lower, other, True
+                best = lower
+                order = other
+                improved = True
     return best, order

@@ -14,7 +14,8 @@ from sdhc.discovery.projection import compact, principal, sample
 DIMENSIONS = 16
 SEARCH_ROWS_A_DIMENSION = 250
 POLISH_ROWS = 20_000
-SEARCH_STEPS, POLISH_STEPS = 10, 4
+SEARCH_STEPS = 10
+POLISH_STEPS = 4
 MOST_ALIGNMENTS = 8
 SHIFT_PRIOR = 10.0
 """Nats for a shift as large as the data. Where empty cells leave several matchings equal, the smallest shift wins."""
@@ -42,10 +43,13 @@ class Points:
     """Rows sorted by nuisance value, with the sums that every EM step needs."""
 
     def __init__(self, y: np.ndarray, nuisance: np.ndarray) -> None:
-        self.y, self.nuisance, self.columns = y, nuisance, np.ascontiguousarray(y.T)
+        self.y = y
+        self.nuisance = nuisance
+        self.columns = np.ascontiguousarray(y.T)
         self.starts = np.flatnonzero(np.diff(nuisance, prepend=-1))
         self.sizes = np.bincount(nuisance)
-        self.sums, self.scatter = np.add.reduceat(y, self.starts), y.T @ y
+        self.sums = np.add.reduceat(y, self.starts)
+        self.scatter = y.T @ y
         self.variance = np.trace(self.scatter) / len(y) + 1e-12
 
     def subset(self, most: int, rng: np.random.Generator) -> "Points":
@@ -58,7 +62,8 @@ class Points:
 
     def maximise(self, chances: np.ndarray) -> Parameters:
         """Least squares for the centres and shifts together, from chances of shape (restarts, modes, rows)."""
-        cells, totals = np.add.reduceat(chances, self.starts, axis=2), chances @ self.y
+        cells = np.add.reduceat(chances, self.starts, axis=2)
+        totals = chances @ self.y
         shares = cells / (self.sizes + 1e-3)
         system = np.eye(chances.shape[1]) * (cells.sum(2, keepdims=True) + 1e-6) - shares @ cells.mT
         centres = np.linalg.solve(system, totals - shares @ self.sums)
@@ -93,7 +98,8 @@ class ShiftMixture:
     """Fits one target value's rows, for any number of modes."""
 
     def __init__(self, x: np.ndarray, nuisance: np.ndarray, rng: np.random.Generator) -> None:
-        self.rng, self.order = rng, nuisance.argsort(kind="stable")
+        self.rng = rng
+        self.order = nuisance.argsort(kind="stable")
         self.all = Points(principal(x, DIMENSIONS, rng)[self.order].astype(float), compact(nuisance)[self.order])
         self.search = self.all.subset(SEARCH_ROWS_A_DIMENSION * min(max(self.all.y.shape[1], 2), 8), rng)
         self.polish = self.all if len(x) <= POLISH_ROWS else self.all.subset(POLISH_ROWS, rng)
@@ -159,7 +165,8 @@ def _k_means(y: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.nd
         tried = y[each[:, None], (cumulative < rng.random((len(y), 4, 1)) * cumulative[..., -1:]).sum(2)]
         outcomes = np.minimum(gaps, _distances(y, tried))
         best = outcomes.sum(2).argmin(1)
-        centres, gaps = np.concatenate([centres, tried[each, best, None]], 1), outcomes[each, best, None]
+        centres = np.concatenate([centres, tried[each, best, None]], 1)
+        gaps = outcomes[each, best, None]
     for _ in range(2):
         owned = (_distances(y, centres).argmin(1)[:, None] == np.arange(count)[:, None]).astype(float)
         centres = (owned @ y + 1e-9 * centres) / (owned.sum(2, keepdims=True) + 1e-9)

@@ -26,7 +26,8 @@ class Modes:
         cls, x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, clusters: np.ndarray, values: int
     ) -> "Modes":
         """From each row's cluster within its target value. A value with no rows keeps one mode."""
-        counts, labels = [1] * values, np.zeros(len(x), int)
+        counts = [1] * values
+        labels = np.zeros(len(x), int)
         for rows in members(target):
             labels[rows] = compact(clusters[rows])
             counts[target[rows[0]]] = int(labels[rows].max()) + 1
@@ -71,7 +72,8 @@ def propagate(
         given = known[rows] >= 0
         if len(np.unique(known[rows][given])) < 2:
             continue
-        y, own = principal(x[rows], 64, rng), compact(clusters[rows])
+        y = principal(x[rows], 64, rng)
+        own = compact(clusters[rows])
         design = np.hstack([3 * y / (np.sqrt(y.var(0).sum()) + 1e-12), np.eye(own.max() + 1)[own]])
         cells = compact((known[rows] * (nuisance.max() + 1) + nuisance[rows])[given])
         weights = given.sum() / (cells.max() + 1) / np.bincount(cells)[cells]

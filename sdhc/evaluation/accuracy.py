@@ -9,14 +9,16 @@ from sdhc.networks.model import Model
 
 
 def contingency(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None = None, least: int = 0) -> np.ndarray:
-    height, width = max(int(rows.max()) + 1, least), max(int(columns.max()) + 1, least)
+    height = max(int(rows.max()) + 1, least)
+    width = max(int(columns.max()) + 1, least)
     return np.bincount(rows * width + columns, weights, height * width).reshape(height, width)
 
 
 def accuracy_and_f1(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """Weighted accuracy, and the macro F1 over the classes that occur or are predicted."""
     confusion = contingency(truth, predicted, weights, int(max(truth.max(), predicted.max())) + 1)
-    right, mentions = confusion.diagonal(), confusion.sum(0) + confusion.sum(1)
+    right = confusion.diagonal()
+    mentions = confusion.sum(0) + confusion.sum(1)
     return float(right.sum() / confusion.sum()), float(np.mean(2 * right[mentions > 0] / mentions[mentions > 0]))
 
 

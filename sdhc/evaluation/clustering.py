@@ -41,7 +41,8 @@ def score_modes(
 def _shape(x: np.ndarray, found: np.ndarray, rows: np.ndarray) -> dict[str, float]:
     from sklearn import metrics
 
-    x, found = x[rows], found[rows]
+    x = x[rows]
+    found = found[rows]
     if not 1 < len(np.unique(found)) < len(rows):
         return {}
     return {
@@ -58,7 +59,8 @@ def _agreement(truth: np.ndarray, found: np.ndarray, nuisance: np.ndarray) -> di
     modes, clusters = linear_sum_assignment(table, maximize=True)
     named = np.full(table.shape[1], -1)
     named[clusters] = modes
-    sizes, right = contingency(truth, nuisance), contingency(truth, nuisance, named[found] == truth)
+    sizes = contingency(truth, nuisance)
+    right = contingency(truth, nuisance, named[found] == truth)
     rarest = np.where(sizes, sizes, np.inf).argmin()
     return {
         "cluster_accuracy": right.sum() / len(truth),

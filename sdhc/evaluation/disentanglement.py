@@ -41,8 +41,11 @@ def disentanglement(model: Model, data: Dataset, seed: int = 0) -> dict[str, flo
     """
     if data.twins < 2:
         raise InputError(UNSUITED)
-    rows, each = data.test.rows, len(data.test.rows) // data.twins
-    z, labels, items = model.encode(rows), rows.labels.numpy(), np.arange(len(rows)) % each
+    rows = data.test.rows
+    each = len(data.test.rows) // data.twins
+    z = model.encode(rows)
+    labels = rows.labels.numpy()
+    items = np.arange(len(rows)) % each
     wrong = model.heads[0](z).argmax(1).numpy() != labels[:, 0]
     read = items < PROBE_ITEMS
     return {

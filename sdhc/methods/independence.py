@@ -26,7 +26,8 @@ class Critic(NamedTuple):
 def shuffle_within(groups: Tensor) -> Tensor:
     """Pair each row with the next of its group, cyclically. Rows arrive sorted by group, and otherwise at random."""
     following = torch.arange(1, groups.shape[-1] + 1, device=groups.device)
-    start, end = torch.searchsorted(groups, groups), torch.searchsorted(groups, groups, right=True)
+    start = torch.searchsorted(groups, groups)
+    end = torch.searchsorted(groups, groups, right=True)
     return torch.where(following < end, following, start)
 
 
@@ -49,14 +50,17 @@ class Independence(Objective):
         self.read = self.each(lambda u: [u.member.slots[k] for k in (u.attribute, *u.member.others(u.attribute))])
         self.tags = max(unit.part.last - unit.part.first for unit in units)
         self.signs = torch.tensor([-1.0, 1.0], device=self.device).repeat_interleave(self.rows)[:, None]
-        inputs, hidden = self.read.shape[1] * units[0].member.width, units[0].member.recipe.critic_width
+        inputs = self.read.shape[1] * units[0].member.width
+        hidden = units[0].member.recipe.critic_width
         # One tag is always on, so the tags' weights are the first layer's bias.
         self.critics: Any = self.stacked(lambda u: perceptron(inputs + u.part.last - u.part.first, hidden, 1, False))
 
     @classmethod
     def units_of(cls, member: Member, **options: Any) -> list[Unit]:
         """Options: `given` (see `Critic`); `critics`, one for each "value" or "mode", or "one"; `all_attributes`."""
-        given, sharing, units = options.get("given", "modes"), options.get("critics", "value"), []
+        given = options.get("given", "modes")
+        sharing = options.get("critics", "value")
+        units = []
         for k in range(len(member.attributes)) if options.get("all_attributes") else member.scored:
             sizes = {"modes": member.counts[k], "values": (1,) * member.values(k), "nothing": (1,)}[given]
             sizes = {"value": sizes, "mode": (1,) * sum(sizes), "one": (sum(sizes),)}[sharing]
@@ -72,16 +76,19 @@ class Independence(Objective):
 
     def plan(self, block: Block) -> tuple[Tensor, ...]:
         groups = self.own(block.modes) * self.by_mode[:, None] + self.own(block.values) * self.by_value[:, None]
-        batch, mine = groups.shape[-1], (groups >= self.first) & (groups < self.last)
+        batch = groups.shape[-1]
+        mine = (groups >= self.first) & (groups < self.last)
         taken = mine & (mine.cumsum(-1) <= self.rows)
         # Sorting one packed key orders the taken rows by group, and leaves the rest after them.
         keys = (groups - self.first).where(taken, self.tags) * batch + torch.arange(batch, device=self.device)
         keys = _sorted(keys)[..., : self.rows]
         tags = (keys // batch).contiguous()
-        chosen, partners = keys - tags * batch, shuffle_within(tags)
+        chosen = keys - tags * batch
+        partners = shuffle_within(tags)
         usable = (tags < self.tags) & (partners != torch.arange(self.rows, device=self.device))
         weights = usable * (mine.sum(-1, keepdim=True) / batch / usable.sum(-1, keepdim=True).clamp_min(1))
-        left, right = chosen.repeat(1, 1, 2), torch.cat([chosen, chosen.gather(-1, partners)], -1)
+        left = chosen.repeat(1, 1, 2)
+        right = torch.cat([chosen, chosen.gather(-1, partners)], -1)
         index = torch.stack([left, *[right] * (self.read.shape[1] - 1)], -1) + self.read[:, None] * batch
         tagged = F.embedding(tags.repeat(1, 1, 2), torch.eye(self.tags + 1, self.tags, device=self.device))
         return index.flatten(1), tagged, weights.repeat(1, 1, 2)[..., None]
@@ -119,7 +126,8 @@ class WassersteinIndependence(Independence):
     def forward(self, out: Outputs, index: Tensor, tags: Tensor, weights: Tensor) -> Tensor:
         # Only the first layer is normalised. With both, just a linear critic has the unit gradient that the
         # penalty asks for, and a linear critic cannot tell a pair from a shuffled one.
-        first, last = self.critics[0].weight, self.critics[2].weight
+        first = self.critics[0].weight
+        last = self.critics[2].weight
         with torch.no_grad():
             direction = F.normalize(first.mT @ (first @ self.direction), dim=1)
             self.direction.copy_(direction)

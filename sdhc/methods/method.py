@@ -23,7 +23,8 @@ class Term:
             self.objective = CustomAdversary if loss.adversarial else CustomPenalty
             self.options = {"constraint": loss, **options}
         else:
-            self.objective, self.options = loss, options
+            self.objective = loss
+            self.options = options
 
 
 ATTRIBUTES = Term(AttributeLoss)

@@ -122,7 +122,8 @@ class Objective(nn.Module):
 
     def built(self, build: Callable[[Unit], nn.Module], purpose: str = "") -> list[Any]:
         """An ordinary module for each unit, initialised from that unit's own stream."""
-        modules, earlier = [], Counter[int]()
+        modules = []
+        earlier = Counter[int]()
         for at, unit in enumerate(self.units):
             earlier[unit.member.index] += 1
             with seeded(unit.member.seed, f"{self.label} {purpose} {earlier[unit.member.index]}"):

@@ -42,7 +42,8 @@ def balance_groups(labels: Tensor, modes: Tensor) -> Tensor:
 
 def balance_cells(labels: Tensor, modes: Tensor) -> Tensor:
     """Weights p(a2) / p(a2 | mode), which make the nuisance independent of the mode. Each mode keeps its share."""
-    mode, nuisance = modes[:, 0], joint_codes(labels[:, 1:])
+    mode = modes[:, 0]
+    nuisance = joint_codes(labels[:, 1:])
     weights = _sizes(nuisance) / (_sizes(joint_codes(torch.stack([mode, nuisance], 1))) + PRIOR_ROWS)
     return weights * _sizes(mode) / _sizes(mode, weights)
 

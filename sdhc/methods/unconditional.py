@@ -52,7 +52,8 @@ class MeanDiscrepancy(Pairwise):
 
     def plan(self, block: Block) -> tuple[Tensor, ...]:
         members = self.other_values(block)
-        sizes, rows = members.sum(-1, keepdim=True), members.shape[-1]
+        sizes = members.sum(-1, keepdim=True)
+        rows = members.shape[-1]
         return ((members / sizes.clamp_min(1) - 1 / rows) * (sizes / rows).sqrt(),)
 
     def forward(self, out: Outputs, contrasts: Tensor) -> Tensor:

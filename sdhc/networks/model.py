@@ -31,7 +31,8 @@ class Model(nn.Module):
     ) -> None:
         super().__init__()
         self.spec = ENCODERS[encoder]
-        self.encoders, self.heads = nn.ModuleList(), nn.ModuleList()
+        self.encoders = nn.ModuleList()
+        self.heads = nn.ModuleList()
         self.register_buffer("centre", torch.zeros(shape))
         self.register_buffer("scale", torch.ones(shape))
         self.prepared_shape = self.prepare(self.centre[None]).shape[1:]

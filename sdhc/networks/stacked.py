@@ -19,7 +19,8 @@ class StackedLinear(nn.Module):
 
     def __init__(self, layers: Sequence[nn.Linear]) -> None:
         super().__init__()
-        inputs, outputs = max(one.in_features for one in layers), max(one.out_features for one in layers)
+        inputs = max(one.in_features for one in layers)
+        outputs = max(one.out_features for one in layers)
         weight = layers[0].weight.new_zeros(len(layers), inputs, outputs)
         bias = weight.new_zeros(len(layers), 1, outputs)
         for at, layer in enumerate(layers):
@@ -56,7 +57,8 @@ class StackedBatchNorm(nn.Module):
 
     def __init__(self, layers: Sequence[nn.BatchNorm1d]) -> None:
         super().__init__()
-        self.momentum, self.eps = layers[0].momentum or 0.1, layers[0].eps
+        self.momentum = layers[0].momentum or 0.1
+        self.eps = layers[0].eps
         self.weight = nn.Parameter(_joined([layer.weight for layer in layers]))
         self.bias = nn.Parameter(_joined([layer.bias for layer in layers]))
         for name in ("running_mean", "running_var"):
@@ -84,7 +86,8 @@ class Mixed(nn.Module):
         groups = [[at for at, own in enumerate(widths) if own == width] for width in sorted(set(widths))]
         self.stacks = nn.ModuleList(stack([encoders[at] for at in group]) for group in groups)
         self.groups = [torch.tensor(group, device=device) for group in groups]
-        self.order, self.width = torch.cat(self.groups).argsort(), max(widths)
+        self.order = torch.cat(self.groups).argsort()
+        self.width = max(widths)
 
     def forward(self, x: Tensor) -> Tensor:
         parts = []

@@ -83,13 +83,15 @@ def mode_shares(audit: Audit) -> go.Figure:
 
 def class_maps(audit: Audit) -> go.Figure:
     """Colour and shape show the nuisance, and numbers stand on the modes."""
-    classes, names = dict(list(audit.maps.groupby("class", sort=False))), audit.examples.nuisance.names
+    classes = dict(list(audit.maps.groupby("class", sort=False)))
+    names = audit.examples.nuisance.names
     figure = make_subplots(1, len(classes), subplot_titles=[*map(_short, classes)], horizontal_spacing=0.03)
     figure.update_annotations(font_size=13)
     listed: set[int] = set()
     for column, points in enumerate(classes.values(), start=1):
         for value, own in points.groupby("nuisance"):
-            colour, symbol = theme.PALETTE[value % len(theme.PALETTE)], theme.SYMBOLS[value % len(theme.SYMBOLS)]
+            colour = theme.PALETTE[value % len(theme.PALETTE)]
+            symbol = theme.SYMBOLS[value % len(theme.SYMBOLS)]
             dots = go.Scatter(
                 x=own["across"],
                 y=own["up"],
@@ -114,7 +116,8 @@ def class_maps(audit: Audit) -> go.Figure:
 
 def _label_spots(points: pd.DataFrame) -> Iterator[tuple[int, np.ndarray]]:
     """The middles of each mode's two largest cells, or of one if their labels would overlap."""
-    cells, room = points.groupby(["mode", "nuisance"])[["across", "up"]], np.ptp(points[["across", "up"]], axis=0) / 8
+    cells = points.groupby(["mode", "nuisance"])[["across", "up"]]
+    room = np.ptp(points[["across", "up"]], axis=0) / 8
     largest = cells.size().sort_values(ascending=False).groupby("mode").head(2 if points["mode"].any() else 0)
     for mode, middles in cells.median().loc[largest.index[largest >= 5]].groupby("mode"):
         first, *others = middles.to_numpy()
@@ -123,7 +126,8 @@ def _label_spots(points: pd.DataFrame) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def methods(audit: Audit) -> go.Figure:
-    figure, rows = go.Figure(), audit.comparison.to_dict("records")
+    figure = go.Figure()
+    rows = audit.comparison.to_dict("records")
     for at, row in enumerate(rows):
         figure.add_scatter(
             x=np.arange(len(HEADINGS)) + 0.04 * (at - (len(rows) - 1) / 2),

@@ -38,15 +38,18 @@ def against_print(outcomes: Sequence[Outcome]) -> go.Figure:
 
 
 def _lines(outcome: Outcome) -> go.Figure:
-    entry, summary = outcome.entry, outcome.summary
+    entry = outcome.entry
+    summary = outcome.summary
     assert entry.axis is not None
     scales = {SCORES[name].scale for name in entry.scores}
     titles = [theme.TEST_LABELS.get(name, SCORES[name].heading) for name in entry.scores]
     figure = make_subplots(1, len(titles), shared_yaxes=len(scales) == 1, subplot_titles=titles)
     for arm in entry.arms:
-        colour, modes = theme.colour(arm.method), outcome.modes(arm)
+        colour = theme.colour(arm.method)
+        modes = outcome.modes(arm)
         for column, name in enumerate(entry.scores, 1):
-            rows, scale = summary[(summary["arm"] == arm.label) & (summary["score"] == name)], SCORES[name].scale
+            rows = summary[(summary["arm"] == arm.label) & (summary["score"] == name)]
+            scale = SCORES[name].scale
             line = go.Scatter(
                 x=[f"{x:g}" for x in rows["x"]],
                 y=rows["mean"] * scale,
@@ -74,7 +77,8 @@ def _boundaries(outcome: Outcome) -> go.Figure:
     first, second = theme.PALETTE[:2]
     shades = [[0, theme.faded(first, 0.3)], [0.5, theme.faded(theme.GREY, 0.1)], [1, theme.faded(second, 0.3)]]
     for at, arm in enumerate(arms):
-        picture, place = outcome.pictures[arm.label], (at // 3 + 1, at % 3 + 1)
+        picture = outcome.pictures[arm.label]
+        place = (at // 3 + 1, at % 3 + 1)
         plane = {"x": picture["across"], "y": picture["up"], "z": picture["chance"], "zmin": 0, "zmax": 1}
         figure.add_trace(
             go.Heatmap(plane, colorscale=shades, zsmooth="best", showscale=False, hoverinfo="skip"), *place
@@ -82,7 +86,8 @@ def _boundaries(outcome: Outcome) -> go.Figure:
         for value, name in enumerate(("Class A", "Class B")):
             chosen = np.array(picture["target"]) == value
             figure.add_trace(_dots(picture["points"], chosen, value, name).update(showlegend=at == 0), *place)
-    (left, *_, right), (low, *_, high) = picture["across"], picture["up"]
+    left, *_, right = picture["across"]
+    low, *_, high = picture["up"]
     theme.styled(figure, height=440).update_xaxes(range=[left, right], showgrid=False, dtick=1)
     figure.update_yaxes(range=[low, high], showgrid=False, dtick=1)
     return _finished(figure)

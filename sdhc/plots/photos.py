@@ -18,7 +18,8 @@ def contact_sheet(pictures: Sequence[np.ndarray], across: int) -> np.ndarray:
     side = len(pictures[0]) + _GAP
     sheet = np.zeros((-(-len(pictures) // across) * side, across * side, 4), np.uint8)
     for at, picture in enumerate(pictures):
-        top, left = at // across * side, at % across * side
+        top = at // across * side
+        left = at % across * side
         sheet[top : top + side - _GAP, left : left + side - _GAP] = np.insert(picture, 3, 255, axis=2)
     return sheet
 

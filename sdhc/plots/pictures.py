@@ -53,7 +53,8 @@ def live_field(extent: Extent, job: Job) -> tuple[int, str]:
 
 def thumbnails(config: DataConfig, data: Dataset, split: Split, index: np.ndarray) -> np.ndarray | None:
     """Square pictures of some rows, shape (rows, side, side, 3); None where rows are not pictures or signals."""
-    kind, rows = DATASETS[config.name].kind, split.rows.take(torch.as_tensor(index))
+    kind = DATASETS[config.name].kind
+    rows = split.rows.take(torch.as_tensor(index))
     if kind == "digits" and rows.shape[0] == 2 and len(rows.shape) == 3:
         return to_rgb(rows.read())
     if kind == "signals" and len(rows.shape) == 2:

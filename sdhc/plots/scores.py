@@ -36,8 +36,10 @@ def mean_and_spread(runs: Sequence[Run], score: str) -> tuple[float, float | Non
 def band(rows: pd.DataFrame, x: str, y: str, name: str, ink: str, scale: float = 100, **style: Any) -> list[dict]:
     """The traces of a mean line, over a band of one standard deviation."""
     grouped = rows.dropna(subset=y).groupby(x)[y]
-    mean, spread = scale * grouped.mean().astype(float), scale * grouped.std().astype(float).fillna(0)
-    at, shared = mean.index.tolist(), {"type": "scatter", "name": literal(name), "legendgroup": name}
+    mean = scale * grouped.mean().astype(float)
+    spread = scale * grouped.std().astype(float).fillna(0)
+    at = mean.index.tolist()
+    shared = {"type": "scatter", "name": literal(name), "legendgroup": name}
     outline = {"x": at + at[::-1], "y": [*(mean + spread), *(mean - spread)[::-1]], "mode": "none", "fill": "toself"}
     line = {"x": at, "y": mean.round(4).tolist(), "mode": "lines+markers", "line": {"color": ink, "width": 2}}
     area = shared | outline | {"fillcolor": faded(ink, 0.15), "showlegend": False, "hoverinfo": "skip"}
@@ -64,7 +66,8 @@ def _limit_line(limit: float | None) -> dict[str, Any]:
 
 def accuracy_bars(runs: Sequence[Run], limit: float | None = None) -> go.Figure:
     """Each method on each test, with its standard deviation."""
-    tests, traces = tests_of(runs[0]), []
+    tests = tests_of(runs[0])
+    traces = []
     for name, own in by_method(runs).items():
         means, spreads = zip(*(mean_and_spread(own, test) for test in tests), strict=True)
         traces.append(
@@ -139,11 +142,14 @@ def loss_table(runs: Sequence[Run]) -> pd.DataFrame:
 
 def loss_curves(table: pd.DataFrame) -> go.Figure:
     """From `loss_table`."""
-    methods, losses = list(table["method"].unique()), list(table["loss"].unique())
+    methods = list(table["method"].unique())
+    losses = list(table["loss"].unique())
     figure, places = panels([literal(METHODS[name].label) for name in methods], PER_ROW, shared_yaxes="all")
-    rows, named = places[-1][0], set()
+    rows = places[-1][0]
+    named = set()
     for (method, loss), own in table.groupby(["method", "loss"], sort=False):
-        at, (row, column) = losses.index(loss), places[methods.index(method)]
+        at = losses.index(loss)
+        row, column = places[methods.index(method)]
         line = {"color": PALETTE[at % len(PALETTE)], "dash": ("solid", "dash", "dot")[at % 3]}
         legend = {"name": literal(loss), "legendgroup": loss, "showlegend": loss not in named}
         figure.add_scatter(x=own["step"], y=own["value"], mode="lines", line=line, row=row, col=column, **legend)

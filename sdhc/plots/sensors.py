@@ -67,7 +67,8 @@ def mode_waveforms(waveforms: Sequence[Waveform], nuisance: str) -> go.Figure:
     figure, places = theme.panels(titles, _PANELS_A_ROW, shared_xaxes="all", shared_yaxes="all")
     for (row, column), mode in zip(places, waveforms, strict=True):
         for channel, mean in enumerate(mode.mean):
-            name, colour = "xyz"[channel] if len(mode.mean) > 1 else "signal", theme.PALETTE[channel]
+            name = "xyz"[channel] if len(mode.mean) > 1 else "signal"
+            colour = theme.PALETTE[channel]
             line = go.Scatter(y=mean, line={"color": colour, "width": 2}, showlegend=(row, column) == (1, 1))
             for trace in (_around(mode, channel, colour), line):
                 figure.add_trace(trace.update(name=name, legendgroup=name, mode="lines"), row, column)
@@ -76,8 +77,10 @@ def mode_waveforms(waveforms: Sequence[Waveform], nuisance: str) -> go.Figure:
 
 
 def _around(mode: Waveform, channel: int, colour: str) -> go.Scatter:
-    mean, spread = np.array(mode.mean[channel]), np.array(mode.spread[channel])
-    time, quiet = np.arange(len(mean)), {"showlegend": False, "hoverinfo": "skip"}
+    mean = np.array(mode.mean[channel])
+    spread = np.array(mode.spread[channel])
+    time = np.arange(len(mean))
+    quiet = {"showlegend": False, "hoverinfo": "skip"}
     if not mode.examples:
         band = {"fill": "toself", "fillcolor": theme.faded(colour, 0.2), "line": {"width": 0}}
         return go.Scatter(x=np.r_[time, time[::-1]], y=np.r_[mean + spread, (mean - spread)[::-1]], **band, **quiet)

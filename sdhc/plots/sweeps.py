@@ -26,10 +26,12 @@ def methods_along(table: pd.DataFrame, setting: str, label: str, score: str, val
 
 def scores_along(table: pd.DataFrame, setting: str, label: str, scores: Mapping[str, str], **layout: Any) -> go.Figure:
     """One line a score: accuracies in percent, or the clustering metrics."""
-    percent, traces = scores is TEST_LABELS, []
+    percent = scores is TEST_LABELS
+    traces = []
     for at, (score, name) in enumerate(scores.items()):
         if score in table and table[score].notna().any():
-            ink, marker = PALETTE[(at if percent else at + 3) % len(PALETTE)], {"symbol": SYMBOLS[at]}
+            ink = PALETTE[(at if percent else at + 3) % len(PALETTE)]
+            marker = {"symbol": SYMBOLS[at]}
             traces += band(table, setting, score, name, ink, 100 if percent else 1, marker=marker, showlegend=True)
     return styled(go.Figure(traces, layout), label, ACCURACY if percent else "Score", height=250)
 
@@ -63,7 +65,8 @@ def discovery_bars(table: pd.DataFrame, score: str, label: str, scale: float = 1
     traces = []
     for paper, name, ink in ((False, "Not from the paper", PALETTE[2]), (True, "From the paper", PALETTE[0])):
         own = grouped[[DISCOVERIES[one].from_paper == paper for one in grouped.index]]
-        names, spread = [literal(DISCOVERIES[one].label) for one in own.index], {"array": own["std"], "color": GREY}
+        names = [literal(DISCOVERIES[one].label) for one in own.index]
+        spread = {"array": own["std"], "color": GREY}
         traces.append(go.Bar(x=own["mean"], y=names, error_x=spread, orientation="h", name=name, marker_color=ink))
     return styled(go.Figure(traces), label, height=110 + 30 * len(grouped)).update_yaxes(autorange="reversed")
 

@@ -42,7 +42,8 @@ def literal(text: object) -> str:
 def panels(titles: Sequence[str], across: int, **sharing: str | bool) -> tuple[go.Figure, list[tuple[int, int]]]:
     """A figure with a panel for each title, and each one's row and column."""
     places = [(at // across + 1, at % across + 1) for at in range(len(titles))]
-    rows, columns = places[-1][0], min(len(titles), across)
+    rows = places[-1][0]
+    columns = min(len(titles), across)
     spacing = {"horizontal_spacing": 0.02, "vertical_spacing": 0.3 / rows}
     figure = make_subplots(rows, columns, subplot_titles=titles, **spacing, **sharing)
     return figure.update_annotations(font_size=14), places

@@ -126,7 +126,8 @@ def _in_zip(
     weakref.finalize(archive, on_release)  # The members keep the archive alive.
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     _check_count(len(entries), name)
-    size, most = sum(entry.file_size for entry in entries), limits.most_archive_bytes()
+    size = sum(entry.file_size for entry in entries)
+    most = limits.most_archive_bytes()
     if size > most:
         raise InputError(
             f"{name} unpacks to {size / 1e6:,.0f} MB; the limit is {most / 1e6:,.0f} MB. Zip a part of it."

@@ -60,7 +60,8 @@ def _find_separator(lines: list[str]) -> str:
     """The one that splits the most lines, and the most evenly."""
     if not lines:
         raise InputError("The file is empty. Choose a file with a header and rows of data.")
-    best, best_score = ",", 0
+    best = ","
+    best_score = 0
     for separator in SEPARATORS:
         if separator == " " and best_score > len(lines):
             break
@@ -71,7 +72,8 @@ def _find_separator(lines: list[str]) -> str:
             continue
         score = widths.total() + max(widths.values(), default=0)
         if score > best_score:
-            best, best_score = separator, score
+            best = separator
+            best_score = score
     return best
 
 
@@ -130,7 +132,8 @@ def _same_shape(one: list[str], other: list[str]) -> bool:
 
 def _to_grid(records: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
     parts: list[pd.DataFrame] = []
-    row_count, width = 0, 1
+    row_count = 0
+    width = 1
     while batch := dict(itertools.islice(records, CELLS_AT_ONCE // width if parts else HEAD_ROWS)):
         row_count += len(batch)
         width = max(width, *map(len, batch.values()))

@@ -168,11 +168,13 @@ def _totals(body: pd.DataFrame) -> np.ndarray:
     count = int(np.logical_and.accumulate(named[::-1]).sum())
     if not 0 < count < len(body) - 1:
         return is_total
-    checked, agrees = np.zeros(count, bool), np.ones(count, bool)
+    checked = np.zeros(count, bool)
+    agrees = np.ones(count, bool)
     for _, column in body.iloc[:, 1:].items():
         read = read_numbers(column)
         values = np.stack([read.with_point, read.with_comma], axis=1)
-        above, claimed = np.nan_to_num(values[:-count]), values[-count:]
+        above = np.nan_to_num(values[:-count])
+        claimed = values[-count:]
         sums = above.sum(axis=0)
         means = sums / max(read.found[:-count].sum(), 1)
         matches = np.isclose(claimed, sums, rtol=0.002) | np.isclose(claimed, means, rtol=0.002, atol=0.005)

@@ -195,7 +195,8 @@ class Table:
 
     def _check_for_words(self, name: str) -> None:
         """Note what a column of numbers holds besides, and read one of a few grades as categories."""
-        read, column = self._read(name), self.cells[name]
+        read = self._read(name)
+        column = self.cells[name]
         garbled = self._garbled(name)
         if (read.bounded | read.in_other_unit | garbled).any() and column.nunique() <= MAX_GRADES:
             self.kinds[name] = "text"

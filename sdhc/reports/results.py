@@ -35,8 +35,10 @@ class Table(NamedTuple):
 
 def table(outcome: Outcome) -> Table:
     """A column for each score or, for a figure, for each value of its axis."""
-    entry, summary = outcome.entry, outcome.summary
-    headings, key = [SCORES[name].heading for name in entry.scores], ["Mean ± standard deviation."]
+    entry = outcome.entry
+    summary = outcome.summary
+    headings = [SCORES[name].heading for name in entry.scores]
+    key = ["Mean ± standard deviation."]
     if entry.axis:
         shown = "test3" if "test3" in entry.scores else entry.scores[0]
         summary = summary[summary["score"] == shown]

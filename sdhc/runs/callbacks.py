@@ -44,7 +44,8 @@ class EarlyStopping:
     def __call__(self, job: Job) -> None:
         score = validate(job.model, self.rows, self.modes)["validation_balanced"]
         if score >= self.best and not job.diverged:
-            self.best, self.weights = score, job.model.weights()
+            self.best = score
+            self.weights = job.model.weights()
         if job.step == job.steps and self.weights:
             job.model.load_state_dict(self.weights)
 
@@ -53,7 +54,8 @@ def recluster(job: Job) -> None:
     """SD-HC-J: k-means on the model's own representation, started from the current modes to keep their order."""
     for k, attribute in enumerate(job.attributes):
         if attribute.multimodal and not job.diverged:
-            z, modes = job.model.encode(job.rows, k).numpy(), job.modes[:, k].numpy()
+            z = job.model.encode(job.rows, k).numpy()
+            modes = job.modes[:, k].numpy()
             for rows in members(job.rows.labels[:, k].numpy()):
                 centres = np.stack([z[rows[own]].mean(0) for own in members(modes[rows])])
                 if len(np.unique(centres, axis=0)) == len(centres):

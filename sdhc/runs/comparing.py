@@ -48,7 +48,8 @@ def execute(
 ) -> Comparison:
     """Run any mixture of configs, stacking what can be stacked. With `weights`, a run stored without them is redone."""
     load_plugins()
-    started, chosen = time.perf_counter(), devices.resolve(device)
+    started = time.perf_counter()
+    chosen = devices.resolve(device)
     outcomes: dict[str, Run | str] = {}
     if cache:
         outcomes |= {config.key: run for config in configs if (run := store.find(config, weights))}
@@ -66,7 +67,8 @@ def execute(
         if cache:
             store.remember([result for result in results if isinstance(result, Run)])
     ordered = [outcomes[config.key] for config in configs]
-    runs, failures = [one for one in ordered if isinstance(one, Run)], [one for one in ordered if isinstance(one, str)]
+    runs = [one for one in ordered if isinstance(one, Run)]
+    failures = [one for one in ordered if isinstance(one, str)]
     return Comparison(runs, time.perf_counter() - started, failures)
 
 
@@ -79,6 +81,7 @@ def _waves(configs: Sequence[RunConfig], most: int) -> Iterator[list[tuple[RunCo
         values += data.train.rows.values
         if values > most or len(wave) >= WAVE_RUNS:
             yield wave
-            wave, values = [], 0
+            wave = []
+            values = 0
     if wave:
         yield wave

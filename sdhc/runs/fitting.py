@@ -57,7 +57,8 @@ class _Task:
 
     def model(self, stage: Stage) -> Model:
         attributes = self.data.attributes[: None if stage.pairs else self.data.scored]
-        rows, config = self.data.train.rows, self.config
+        rows = self.data.train.rows
+        config = self.config
         model = Model(
             config.recipe.encoder, rows.shape, [len(one.values) for one in attributes], config.seed, self.data.scored
         )
@@ -105,7 +106,8 @@ def _pretraining(tasks: list[_Task]) -> list[Job]:
     jobs: dict[Hashable, Job] = {}
     for task in tasks:
         if name := labelling.pretraining_of(task.config):
-            stage, recipe = PRETRAININGS[name], task.config.recipe
+            stage = PRETRAININGS[name]
+            recipe = task.config.recipe
             key = id(task.data), task.config.seed, name, recipe.but(strength=1, mode_weight=1, critic_steps=1)
             if key not in jobs:
                 steps = max(round(task.steps * recipe.pretraining), 1)
@@ -117,7 +119,8 @@ def _pretraining(tasks: list[_Task]) -> list[Job]:
 def _label(tasks: list[_Task], report: Callable[[], None]) -> None:
     sharing: dict[Hashable, list[_Task]] = defaultdict(list)
     for task in tasks:
-        config, data = task.config, task.data
+        config = task.config
+        data = task.data
         if task.method.modes == "own":
             untrained = task.job(task.model(task.method.stages[0]), Stage(), labelling.no_modes(data), 0)
             task.modes = labelling.discover(data, config, DISCOVERIES["base"], untrained)
@@ -136,11 +139,13 @@ def _label(tasks: list[_Task], report: Callable[[], None]) -> None:
 
 
 def _discover(sharing: list[_Task]) -> None:
-    first, started = sharing[0], time.perf_counter()
+    first = sharing[0]
+    started = time.perf_counter()
     modes = labelling.discover(first.data, first.config, DISCOVERIES[str(first.config.discovery)], first.pretrained)
     seconds = time.perf_counter() - started + (first.pretrained.seconds if first.pretrained else 0)
     for task in sharing:
-        task.modes, task.seconds = modes, seconds
+        task.modes = modes
+        task.seconds = seconds
 
 
 def _next_job(task: _Task) -> Job:
@@ -159,7 +164,9 @@ def _next_job(task: _Task) -> Job:
 
 
 def _finish(task: _Task) -> Run | str:
-    config, data, job = task.config, task.data, task.jobs[0]
+    config = task.config
+    data = task.data
+    job = task.jobs[0]
     if job.diverged:
         return (
             f"{task.method.label} diverged on seed {config.seed}. Lower its rate or its strength, and train it again."

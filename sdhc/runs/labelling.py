@@ -63,7 +63,8 @@ def features(rows: Rows, reads: int, seed: int, pretrained: Job | None = None, a
         return z.nan_to_num(0, 0, 0).numpy()
     if not rows.fresh:
         return rows.read().flatten(1).numpy()
-    generator, x = stream(seed, "discovery reads"), torch.empty(len(rows), rows.shape.numel())
+    generator = stream(seed, "discovery reads")
+    x = torch.empty(len(rows), rows.shape.numel())
     size = max(2**18 // x.shape[1], 1)
     for part in (slice(start, start + size) for start in range(0, len(rows), size)):
         total = rows.read(part, generator)
@@ -81,17 +82,20 @@ def _first_layer(pretrained: Job, x: np.ndarray, attribute: int) -> np.ndarray:
 
 def discover(data: Dataset, config: RunConfig, discovery: Discovery, pretrained: Job | None) -> Labelling:
     """Find each multimodal attribute's modes from the training rows, and carry them over to validation."""
-    plain, rng = no_modes(data), numpy_stream(config.seed, "discovery")
+    plain = no_modes(data)
+    rng = numpy_stream(config.seed, "discovery")
     found = Labelling(plain.train.clone(), plain.validation.clone(), plain.counts)
     multimodal = [k for k, attribute in enumerate(data.attributes) if attribute.multimodal]
-    splits, count = (data.train.rows, data.validation.rows), None if config.modes == "auto" else config.modes
+    splits = (data.train.rows, data.validation.rows)
+    count = None if config.modes == "auto" else config.modes
     source = None if _reads_inputs(config, discovery) else pretrained
     for k in multimodal:
         x, held = (features(rows, discovery.reads, config.seed, source, k) for rows in splits)
         aid = [_first_layer(pretrained, x, k)] if pretrained and not source else []
         if len(multimodal) > 1 and source is None:
             own = own_columns(x, plain.train.numpy(), k)
-            x, held = x[:, own], held[:, own]
+            x = x[:, own]
+            held = held[:, own]
         labels, held_labels = (_target_and_nuisance(rows, k, plain.counts) for rows in splits)
         clusters = np.asarray(discovery.cluster(x, *labels, count, rng, *aid))
         if config.mode_labels:
@@ -108,7 +112,8 @@ def discover(data: Dataset, config: RunConfig, discovery: Discovery, pretrained:
 
 def judge(found: Labelling, data: Dataset, x: np.ndarray) -> None:
     """Score the target's modes. This is the only use of the true modes, and training never sees the result."""
-    modes, truth = found.train[:, 0].numpy(), None if data.train.modes is None else data.train.modes[:, 0].numpy()
+    modes = found.train[:, 0].numpy()
+    truth = None if data.train.modes is None else data.train.modes[:, 0].numpy()
     target, nuisance = data.train.rows.labels.numpy().T[:2]
     found.scores = score_modes(x, target, nuisance, modes, truth)
     found.details = {"counts": list(found.counts[0]), "mode_nuisance": contingency(modes, nuisance).tolist()}
@@ -118,5 +123,6 @@ def judge(found: Labelling, data: Dataset, x: np.ndarray) -> None:
 
 def _target_and_nuisance(rows: Rows, attribute: int, counts: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
     """One attribute's labels, and one code for all the others' together."""
-    labels, others = rows.labels.numpy(), [k for k in range(len(counts)) if k != attribute]
+    labels = rows.labels.numpy()
+    others = [k for k in range(len(counts)) if k != attribute]
     return labels[:, attribute], np.ravel_multi_index(tuple(labels.T[others]), [len(counts[k]) for k in others])

@@ -52,7 +52,8 @@ class Job:
 
 class Queue:
     def __init__(self, workers: int | None = None) -> None:
-        self.cores, self.size = workers or min(max(loky.cpu_count(), 2), 4), 0
+        self.cores = workers or min(max(loky.cpu_count(), 2), 4)
+        self.size = 0
         self._changed = threading.Condition()
         self._active: dict[str, Job] = {}
         self._results: OrderedDict[str, Job] = OrderedDict()
@@ -60,7 +61,8 @@ class Queue:
         self._served: dict[str, float] = {}
         self._processes: dict[int, Any] = {}
         self._ready: set[int] = set()
-        self._idle, self._closed = 0, False
+        self._idle = 0
+        self._closed = False
         for _ in range(self.cores):
             self._add_worker()
         atexit.register(self.close)
@@ -129,7 +131,8 @@ class Queue:
             self._changed.notify_all()
 
     def _hold(self, owner: str, slot: str, jobs: list[Job]) -> None:
-        before, self._slots[owner, slot] = self.held(owner, slot), jobs
+        before = self.held(owner, slot)
+        self._slots[owner, slot] = jobs
         if released := {job for job in before if not job.ended.is_set()}.difference(jobs):
             for job in released.difference(*self._slots.values()):
                 self._end(job, "dropped")
@@ -137,7 +140,9 @@ class Queue:
     def _end(self, job: Job, state: Literal["done", "failed", "dropped"], error: str = "") -> None:
         if job.ended.is_set():
             return
-        job.state, job.error, job.share = state, error, 1.0
+        job.state = state
+        job.error = error
+        job.share = 1.0
         if self._active.get(job.work.key) is job:
             del self._active[job.work.key]
         if state == "done":
@@ -148,7 +153,8 @@ class Queue:
 
     def _line(self) -> list[Job]:
         """Owners take turns, the longest unserved first, however much each has asked for."""
-        wanted, turns = set().union(*self._slots.values()), Counter[tuple[str, Pace]]()
+        wanted = set().union(*self._slots.values())
+        turns = Counter[tuple[str, Pace]]()
         order = {}
         for job in self._active.values():
             if job.state == "waiting":
@@ -219,14 +225,17 @@ class Queue:
             send(pipe, [job.work for job in stack])
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             return "failed", f"This work cannot be sent to a worker process: {error}"
-        started, stopped = time.monotonic(), math.inf
+        started = time.monotonic()
+        stopped = math.inf
         while time.monotonic() < stopped + STOP_SECONDS:
             if pipe.poll(0.05):
                 kind, content = receive(pipe)
                 if kind != "progress":
                     return kind, content
                 for job in stack:
-                    job.share, job.activity, job.previews = content[0], content[1], job.previews | content[2]
+                    job.share = content[0]
+                    job.activity = content[1]
+                    job.previews = job.previews | content[2]
             with self._changed:
                 for job in stack:
                     if time.monotonic() > started + job.seconds:
@@ -239,7 +248,8 @@ class Queue:
     def _settle(self, stack: list[Job], outcome: str, content: Any) -> None:
         if outcome == "done":
             for job, pickled in zip(stack, content, strict=True):
-                job.result, job.size = pickle.loads(pickled), len(pickled) + len(pickle.dumps(job.work))
+                job.result = pickle.loads(pickled)
+                job.size = len(pickled) + len(pickle.dumps(job.work))
         with self._changed:
             for job in stack:
                 job.deaths += outcome == "died"
@@ -248,5 +258,7 @@ class Queue:
                 elif job.deaths > 1 or (outcome == "failed" and len(stack) == 1):
                     self._end(job, "failed", content or DIED)
                 elif not job.ended.is_set():
-                    job.state, job.share, job.alone = "waiting", 0.0, True
+                    job.state = "waiting"
+                    job.share = 0.0
+                    job.alone = True
             self._changed.notify_all()

@@ -96,7 +96,8 @@ class Training:
 
         configs = [config for one in stack for config in one.configs]
         result = execute(configs, self.device, on_progress=on_progress, weights=any(one.weights for one in stack))
-        runs, failures = {run.config.key: run for run in result.runs}, iter(result.failures)
+        runs = {run.config.key: run for run in result.runs}
+        failures = iter(result.failures)
         failed = {config.key: next(failures) for config in configs if config.key not in runs}
         each = ([config.key for config in one.configs] for one in stack)
         return [

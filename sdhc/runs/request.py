@@ -81,7 +81,8 @@ class Request(Frozen):
 
     def configs(self) -> list[RunConfig]:
         """One validated config for each method, seed and fold."""
-        spec, data = self.spec, self.data_config()
+        spec = self.spec
+        data = self.data_config()
         folds: tuple[int | None, ...] = self.folds or tuple(range(spec.folds)) or (None,)
         if self.folds and not all(0 <= fold < spec.folds for fold in self.folds):
             known = f"folds 0 to {spec.folds - 1}" if spec.folds else "no folds"
@@ -123,7 +124,8 @@ class Request(Frozen):
     def config(self, data: DataConfig, name: str, seed: int, spec: DataSpec | None = None) -> RunConfig:
         """One run's config. Data that is not in the table, such as a user's own, brings its `spec`."""
         spec = spec or self.spec
-        method, recipe = METHODS[name], self._recipe(spec, name)
+        method = METHODS[name]
+        recipe = self._recipe(spec, name)
         if not applies(name, spec):
             lacking = "true modes" if method.modes == "true" else "way to take the nuisance out"
             raise InputError(f"{method.label} cannot run on {spec.label}, which has no {lacking}. Leave it out.")

@@ -71,7 +71,8 @@ def fit_rows(
     share = min(VALIDATION_SHARE, VALIDATION_ROWS / len(x))
     held = hold_out(target, modes * values + nuisance, groups, share, numpy_stream(seed, "validation"))
     held = validating if validating is not None and validating.any() else held
-    train, validation = np.flatnonzero(~held), np.flatnonzero(held if held.any() else ~held)
+    train = np.flatnonzero(~held)
+    validation = np.flatnonzero(held if held.any() else ~held)
     names = [(role, list(map(str, range(count)))) for role, count in (("target", classes), ("nuisance", values))]
     data = from_arrays(np.nan_to_num(x), labels[:, :2], names, train, validation, validation)
     # A run without a discovery of its own takes the data's modes, of which each class has equally many places.

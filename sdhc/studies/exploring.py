@@ -142,7 +142,8 @@ def shift_table(runs: Iterable[Run]) -> pd.DataFrame:
     """Each run's accuracy from the training correlation (0) to its reverse (1), by reweighting its cells."""
     records = []
     for run in runs:
-        table, cells = run.config.data.table, np.array(run.details["cells"], float)
+        table = run.config.data.table
+        cells = np.array(run.details["cells"], float)
         assert table is not None
         for shift in np.linspace(0, 1, 11).round(1):
             accuracy = (shifted(table, shift) * cells).sum() / len(table)

@@ -46,7 +46,8 @@ def _boundary(run: Run, data: Dataset) -> Record:
 def _assignment(run: Run, data: Dataset) -> Record:
     """Rows of the first target value in two dimensions, with their true and found modes."""
     assert data.train.modes is not None
-    config, index = run.config, (data.train.rows.labels[:, 0] == 0).nonzero()[:PICTURE_ROWS, 0]
+    config = run.config
+    index = (data.train.rows.labels[:, 0] == 0).nonzero()[:PICTURE_ROWS, 0]
     rows = data.train.rows.take(index)
     points = rows.read().numpy()
     if rows.shape != (2,):

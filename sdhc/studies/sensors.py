@@ -53,7 +53,8 @@ def study_sensors(report: Report, request: Request, device: str = "auto") -> Sen
     report(1, "Drawing")
     first = shown[0].config
     data = dataset(first.data, first.seed)
-    (target, nuisance), rows = data.attributes, data.train.rows
+    target, nuisance = data.attributes
+    rows = data.train.rows
     mapped = rows.take(torch.as_tensor(sample(len(rows), MAP_ROWS, numpy_stream(first.seed, "map"))))
     modes = next((run.arrays["modes"].numpy() for run in shown if "modes" in run.arrays), None)
     return SensorStudy(

@@ -59,7 +59,8 @@ def _without_weights(run: Run) -> Run:
 def write(runs: Sequence[Run], folder: Path) -> None:
     """Put these runs in a folder, and then remove the runs that it held before."""
     full = {config.key for config in comparisons() if config.seed == 0}
-    shelf, content = store.Store(folder), io.BytesIO()
+    shelf = store.Store(folder)
+    content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for run in runs:
             if run.config.key in full:

@@ -56,7 +56,8 @@ def sweep(
 
 def _expand(grid: Mapping[str, Iterable[Any]], fixed: dict[str, Any]) -> list[tuple[dict[str, Any], list[RunConfig]]]:
     axes = {name: _values(name, values, fixed) for name, values in grid.items()}
-    size, expanded = math.prod(map(len, axes.values())), []
+    size = math.prod(map(len, axes.values()))
+    expanded = []
     for values in itertools.product(*axes.values()):
         point = dict(zip(axes, values, strict=True))
         configs = request(**fixed, **point).configs()

@@ -86,7 +86,8 @@ def tune(data: str = "toy", *, on_progress: OnProgress | None = None, **settings
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     resources, rest = Resources.among(settings)
     search, rest = Search.among(rest)
-    start, score = request(data=data, **rest), CRITERIA[search.criterion]
+    start = request(data=data, **rest)
+    score = CRITERIA[search.criterion]
     start.configs()
     measures = frozenset({score} - {"validation"})
     fixed = start.model_dump(exclude_defaults=True)

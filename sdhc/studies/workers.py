@@ -115,7 +115,8 @@ def on_cluster(batches: Sequence[Batch], address: str) -> Iterator[Records]:
             client.wait_for_workers(1, timeout=PATIENCE)
         except TimeoutError as error:
             raise InputError(f"The scheduler has no workers. Start some with `dask worker {address}`.") from error
-        waiting, running = iter(batches), distributed.as_completed(loop=client.loop)
+        waiting = iter(batches)
+        running = distributed.as_completed(loop=client.loop)
         try:
             while True:
                 room = 2 * max(sum(client.nthreads().values()), 1) - running.count()

@@ -27,7 +27,8 @@ class Adam:
         self.rates = [parameter.new_tensor(rates)[:, None] for parameter, rates in uneven]
         self.moves = [torch.empty_like(parameter) for parameter, _ in uneven]
         self.full_rate = min(*distinct, torch.finfo().max) if len(distinct) == 1 else 1.0
-        self.betas, self.weight_decay = betas, weight_decay
+        self.betas = betas
+        self.weight_decay = weight_decay
         # A tensor, so that a captured CUDA graph sees it change.
         self.rate = torch.tensor(self.full_rate, device=self.parameters[0].device if self.parameters else None)
 

@@ -79,7 +79,8 @@ def _set_cuda(precision: str, deterministic: int, fill: bool) -> tuple[str, int,
     """Gives the settings that it replaces. Filling new memory is a debugging aid, which costs a kernel a tensor."""
     memory: Any = torch.utils.deterministic
     before = torch.get_float32_matmul_precision(), torch.get_deterministic_debug_mode()
-    filled, memory.fill_uninitialized_memory = memory.fill_uninitialized_memory, fill
+    filled = memory.fill_uninitialized_memory
+    memory.fill_uninitialized_memory = fill
     torch.set_float32_matmul_precision(precision)
     torch.set_deterministic_debug_mode(deterministic)
     return *before, filled

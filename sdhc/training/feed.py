@@ -18,8 +18,11 @@ class Reader:
     """Draws and reads rows. Jobs with the same rows, seed and sampler would draw alike, so they share one."""
 
     def __init__(self, job: Job, rows: Rows) -> None:
-        self.rows, self.batch, self.views = rows.then(job.model.prepare), job.recipe.batch, job.stage.views
-        self.order, self.noise = stream(job.seed, "batches"), stream(job.seed, "reads")
+        self.rows = rows.then(job.model.prepare)
+        self.batch = job.recipe.batch
+        self.views = job.stage.views
+        self.order = stream(job.seed, "batches")
+        self.noise = stream(job.seed, "reads")
         self.queue = torch.empty(0, dtype=torch.long)
         self.chances = job.stage.weigh(job.rows.labels, job.modes).cumsum(0) if job.stage.weigh else None
 
@@ -42,7 +45,8 @@ class Reader:
         if epochs > 0:
             fresh = [torch.randperm(len(self.rows), generator=self.order) for _ in range(epochs)]
             self.queue = torch.cat([self.queue, *fresh])
-        drawn, self.queue = self.queue[:count], self.queue[count:]
+        drawn = self.queue[:count]
+        self.queue = self.queue[count:]
         return drawn
 
 

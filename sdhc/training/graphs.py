@@ -31,8 +31,10 @@ class Graphed:
     """A step that runs eagerly a few times, on a side stream as capture requires, and is replayed from then on."""
 
     def __init__(self, step: Step) -> None:
-        self.step, self.calls = step, 0
-        self.graph, self.side = torch.cuda.CUDAGraph(), _side_stream()
+        self.step = step
+        self.calls = 0
+        self.graph = torch.cuda.CUDAGraph()
+        self.side = _side_stream()
         self.inputs: list[Tensor] = []
 
     def __call__(self, x: Tensor, plans: Plans) -> None:

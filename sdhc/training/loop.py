@@ -33,7 +33,8 @@ def train(jobs: Sequence[Job], device: torch.device, report: Callable[[], None] 
 
 def _floats(job: Job) -> int:
     """Roughly how many weights and activations a step of this job touches."""
-    recipe, model = job.recipe, job.model
+    recipe = job.recipe
+    model = job.model
     weights = sum(parameter.numel() for parameter in model.parameters())
     rows = len(model.encoders) * (model.prepared_shape.numel() + 8 * model.spec.width)
     return 4 * weights + recipe.batch * (rows + 8 * recipe.critic_width * job.stage.constrained)
@@ -69,8 +70,11 @@ def _train_or_split(jobs: list[Job], device: torch.device, report: Callable[[], 
 
 
 def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
-    stack, steps = Stack(jobs, device), jobs[0].steps
-    step, batches, done = replayed(stack.step, jobs, device), feed(jobs, stack, device), 0
+    stack = Stack(jobs, device)
+    steps = jobs[0].steps
+    step = replayed(stack.step, jobs, device)
+    batches = feed(jobs, stack, device)
+    done = 0
     for until in sorted({-(-steps * at // REPORTS) for at in range(1, REPORTS + 1)}):
         started = time.perf_counter()
         stack.encoders.train(not stack.refit)
@@ -79,9 +83,11 @@ def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], Non
                 stack.pace(at / steps)
             step(*next(batches))
         _record(jobs, stack, until - done)
-        done, seconds = until, time.perf_counter() - started
+        done = until
+        seconds = time.perf_counter() - started
         for job in jobs:
-            job.step, job.seconds = done, job.seconds + seconds / len(jobs)
+            job.step = done
+            job.seconds = job.seconds + seconds / len(jobs)
             for callback in job.callbacks:
                 callback(job)
         report()

@@ -39,7 +39,8 @@ class Phase:
 
 class Stack:
     def __init__(self, jobs: Sequence[Job], device: torch.device) -> None:
-        self.recipe, self.refit = jobs[0].recipe, jobs[0].stage.refit
+        self.recipe = jobs[0].recipe
+        self.refit = jobs[0].stage.refit
         models = [job.model.to(device) for job in jobs]
         encoders: list[Any] = [encoder for model in models for encoder in model.encoders]
         heads: list[Any] = [head for model in models for head in model.heads]
@@ -50,13 +51,15 @@ class Stack:
         self.totals = [torch.zeros(len(objective.units), device=device) for objective in self.objectives]
         recipes = [job.recipe for job in jobs for _ in job.model.encoders]
         strengths = [recipe.strength for recipe in recipes]
-        self.strengths, self.fading = torch.tensor(strengths, device=device)[:, None, None], False
+        self.strengths = torch.tensor(strengths, device=device)[:, None, None]
+        self.fading = False
         self.gains = {"penalty": self.strengths.clone(), "adversary": -self.strengths}
         self.phases = self._phases(recipes)
 
     def _phases(self, recipes: list[Recipe]) -> list[Phase]:
         """From each encoder's recipe."""
-        recipe, everything = self.recipe, range(len(self.objectives))
+        recipe = self.recipe
+        everything = range(len(self.objectives))
         critics = [at for at in everything if self.objectives[at].role == "adversary"]
         constraints = [at for at in everything if self.objectives[at].role != "supervised"]
         encoders: list[Part] = [(self.encoders, recipes)]

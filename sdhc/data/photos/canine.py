@@ -90,7 +90,8 @@ def _build(view: Callable[[Composites], Tensor], config: DataConfig, seed: int) 
     """Each training dog appears once, on the kind of background that the table and the seed draw for it."""
     assert config.table is not None
     composites = composites_of(config)
-    stored, dogs = view(composites), composites.dogs
+    stored = view(composites)
+    dogs = composites.dogs
     train, validation, test = (
         Items(stored[dogs.split == split], torch.from_numpy(dogs.kind[dogs.split == split]))
         for split in (TRAIN, VALIDATION, TEST)

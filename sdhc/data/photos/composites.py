@@ -93,7 +93,8 @@ def compose(source: Path, masks: str = "dino", report: Report | None = None) -> 
         masks: "dino", "sam", or "ready" for those in the source's `masks` folder or zip.
         report: Hears the progress.
     """
-    dogs, places = shelve(part(source, "dogs"), BREEDS), shelve(part(source, "backgrounds"), PLACES)
+    dogs = shelve(part(source, "dogs"), BREEDS)
+    places = shelve(part(source, "backgrounds"), PLACES)
     cut = ready_masks(dogs.files, part(source, "masks")) if masks == "ready" else cut_masks(dogs.files, masks, report)
     generator = np.random.default_rng(0)
     background = np.empty((len(dogs.files), len(PLACES)), dtype=np.int64)
@@ -126,7 +127,8 @@ def shelve(source: Path, kinds: dict[str, str]) -> Shelf:
     ambiguous = table.groupby("digest")["kind"].transform("nunique") > 1
     # In order of digest, the splits are random, yet the same however the files are named or packed.
     kept = table[~ambiguous].drop_duplicates("digest").sort_values("digest")
-    files, kind = list(kept["file"]), kept["kind"].to_numpy(dtype=np.int64)
+    files = list(kept["file"])
+    kind = kept["kind"].to_numpy(dtype=np.int64)
     shoot = _near_copies(files) if files else kind
     split = np.empty(len(files), dtype=np.int64)
     for value, name in enumerate(kinds):

@@ -89,7 +89,8 @@ class SamCutter:
         rough = torch.from_numpy(self.rough(picture)) > 0.5
         if not rough.any():
             return rough.float().numpy()
-        side, sam_side = len(picture), self.sam.config.vision_config.image_size
+        side = len(picture)
+        sam_side = self.sam.config.vision_config.image_size
         points = rough.nonzero().flip(1) * (sam_side / side)
         box = torch.cat([points.amin(0), points.amax(0)]).view(1, 1, 4)
         pixels = F.interpolate(normalise(channels_first([picture])), sam_side, mode="bilinear")

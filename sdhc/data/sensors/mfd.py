@@ -22,7 +22,8 @@ FAULTS = ("healthy", "inner damage", "outer damage")
 
 _KINDS = "0IA"
 _TAKES = "_[1-4].mat"
-_VIBRATION, _SAMPLES = 6, 2
+_VIBRATION = 6
+_SAMPLES = 2
 
 
 def read(source: Path) -> Windows:

@@ -97,5 +97,6 @@ def leave_group_out(windows: Windows, groups: int, fold: int, generator: np.rand
 
 def scale_to_training(x: np.ndarray, train: np.ndarray) -> np.ndarray:
     """Map each channel so that the training rows span -1 to 1. Other rows may fall outside."""
-    low, high = x[train].min(axis=(0, 2))[:, None], x[train].max(axis=(0, 2))[:, None]
+    low = x[train].min(axis=(0, 2))[:, None]
+    high = x[train].max(axis=(0, 2))[:, None]
     return 2 * (x - low) / np.where(high > low, high - low, 1) - 1

@@ -90,7 +90,8 @@ def prepare(table: Table, roles: Roles) -> Prepared:
 
     recording = category_labels(table, names.recording, notes).codes if names.recording else None
     if roles.window is None:
-        spans, stretches = rows[:, None], None
+        spans = rows[:, None]
+        stretches = None
     else:
         spans, stretches = _windows(roles.window, recording, target, nuisance, split, notes)
     recipe = Recipe(

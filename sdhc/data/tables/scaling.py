@@ -16,7 +16,8 @@ class Scaling:
     @classmethod
     def fit(cls, x: np.ndarray) -> "Scaling":
         """Each column's mean and standard deviation, without its most extreme values."""
-        centre, spread = np.zeros(x.shape[1]), np.ones(x.shape[1])
+        centre = np.zeros(x.shape[1])
+        spread = np.ones(x.shape[1])
         for at, column in enumerate(x.T):
             known = column[np.isfinite(column)].astype(float).clip(-1e100, 1e100)
             if len(known):

@@ -63,7 +63,8 @@ def _numbers_rows(name: str, values: np.ndarray) -> bool:
         return True
     if (values % 1).any():
         return False
-    dense, long = np.ptp(values) < 2 * len(values), values.min() >= 1e5 and values.max() < 10 * values.min()
+    dense = np.ptp(values) < 2 * len(values)
+    long = values.min() >= 1e5 and values.max() < 10 * values.min()
     code = dense or bool(words & _COUNTER_WORDS) or (long and len(values) >= 1000)
     return named_as_identifier(name) or "date" in words or (code and len(np.unique(values)) == len(values))
 

@@ -21,7 +21,8 @@ def cut(runs: list[np.ndarray], length: int, cover: bool = False) -> tuple[np.nd
         length: Rows in a window.
         cover: Serve the last rows of a run too, by a window that reaches back. For prediction only.
     """
-    windows, sources = [np.empty((0, length), int)], [np.empty(0, int)]
+    windows = [np.empty((0, length), int)]
+    sources = [np.empty(0, int)]
     for number, rows in enumerate(runs):
         if len(rows) >= length:
             starts = np.arange(0, len(rows) - (0 if cover else length - 1), length).clip(max=len(rows) - length)

@@ -39,7 +39,10 @@ def measure(
 
     The rows of a group are not independent, so they are shuffled and resampled together.
     """
-    labels, given, groups, values = compact(labels), compact(given), compact(groups), int(nuisance.max()) + 1
+    labels = compact(labels)
+    given = compact(given)
+    groups = compact(groups)
+    values = int(nuisance.max()) + 1
     owner = np.zeros(labels.max() + 1, int)
     owner[labels] = given
     if len(owner) == given.max() + 1:
@@ -53,7 +56,8 @@ def measure(
     # Blocks are numbered by `given` first, so each of its values has one stretch of them to shuffle.
     _, first, block = np.unique((given * values + nuisance) * len(groups) + groups, True, True)
     stretches = [nuisance[first[blocks]] for blocks in members(given[first])]
-    seen, count = information(nuisance), groups.max() + 1
+    seen = information(nuisance)
+    count = groups.max() + 1
     shuffled = np.array([information(np.concatenate([*map(rng.permutation, stretches)])[block]) for _ in range(DRAWS)])
     resampled = np.array([information(nuisance, rng.exponential(size=count)[groups]) for _ in range(DRAWS)])
     value = seen - shuffled.mean()

@@ -18,7 +18,8 @@ from sdhc.studies.audit.result import Audit
 MARKS = 3
 LEAST_MARK = 0.5  # in spreads
 MAP_POINTS = 600
-PICTURES, PICTURED_MODES = 12, 24
+PICTURES = 12
+PICTURED_MODES = 24
 
 
 def mode_name(label: str, mode: int) -> str:
@@ -27,7 +28,9 @@ def mode_name(label: str, mode: int) -> str:
 
 def describe_modes(examples: Examples, x: np.ndarray, modes: np.ndarray) -> pd.DataFrame:
     """One row a mode. `x` holds the scaled features."""
-    records, nuisance, values = [], examples.nuisance.codes, examples.nuisance.names
+    records = []
+    nuisance = examples.nuisance.codes
+    values = examples.nuisance.names
     for label, rows in zip(examples.target.names, members(examples.target.codes), strict=True):
         for mode in range(modes[rows].max() + 1):
             own = modes[rows] == mode
@@ -39,7 +42,8 @@ def describe_modes(examples: Examples, x: np.ndarray, modes: np.ndarray) -> pd.D
 
 def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray) -> str:
     """The features that most part a mode from the rest of its class, at equal nuisance, lest they mark that."""
-    nuisance, filled = compact(examples.nuisance.codes[rows]), np.nan_to_num(x[rows])
+    nuisance = compact(examples.nuisance.codes[rows])
+    filled = np.nan_to_num(x[rows])
     inside = filled - means(filled, nuisance)[nuisance]
     member = own - (np.bincount(nuisance, own) / np.bincount(nuisance))[nuisance]
     difference = member @ inside / max(member @ member, 1e-9)
@@ -47,7 +51,9 @@ def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray)
     marks = []
     for at in np.argsort(-np.abs(effect))[:MARKS]:
         column = pd.Series(examples.x[rows, at])
-        name, mine, others = examples.feature_names[at], column[own].mean(), column[~own].mean()
+        name = examples.feature_names[at]
+        mine = column[own].mean()
+        others = column[~own].mean()
         if abs(effect[at]) < LEAST_MARK:
             break
         if column.dropna().isin([0, 1]).all():
@@ -60,7 +66,8 @@ def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray)
 
 def picture_modes(audit: Audit, files: Sequence[Member]) -> Audit:
     """An audit of images, one file an example, with each mode shown by some of its own and not by features' numbers."""
-    rng, cells = numpy_stream(audit.seed, "pictures"), audit.examples.target.codes * len(files) + audit.modes
+    rng = numpy_stream(audit.seed, "pictures")
+    cells = audit.examples.target.codes * len(files) + audit.modes
     shown = [[files[row] for row in rng.permutation(rows)[:PICTURES]] for rows in members(cells)]
     marks = [f"images such as {', '.join(str(file.path) for file in own[:2])}" for own in shown]
     pictures = tuple(np.stack([read_picture(file, 96) for file in own]) for own in shown[:PICTURED_MODES])
@@ -74,7 +81,8 @@ def map_class(
     rows = np.flatnonzero(examples.target.codes == value)
     rows = rows[sample(len(rows), MAP_POINTS, rng)]
     y = principal(np.nan_to_num(x[rows]), max(min(DIMENSIONS, len(rows) // 10), 2), rng).astype(float)
-    own, nuisance = modes[rows], examples.nuisance.codes[rows]
+    own = modes[rows]
+    nuisance = examples.nuisance.codes[rows]
     cells = compact(own * (nuisance.max() + 1) + nuisance)
     y = y @ whitener(y - means(y, cells)[cells])
     centres = means(y, cells)[cells]

@@ -56,7 +56,9 @@ class Audit:
     @property
     def headline(self) -> str:
         """What was found."""
-        target, nuisance, doubt = self.examples.target_name, self.examples.nuisance_name, self.evidence.doubt
+        target = self.examples.target_name
+        nuisance = self.examples.nuisance_name
+        doubt = self.evidence.doubt
         if self.verdict == "hidden-correlation":
             ties = self.evidence.by_class
             tied = [self.examples.target.names[at] for at in np.argsort(-ties) if ties[at] >= min(NOTABLE, ties.max())]
@@ -77,8 +79,10 @@ class Audit:
         """What to do about it."""
         if self.verdict == "undetermined" or self.comparison.empty:
             return "Collect more examples, or merge rare classes and nuisance values, and audit again."
-        scores, method = self.comparison.set_index("method"), self.classifier.method
-        base, own = scores.loc["base"], scores.loc[method]
+        scores = self.comparison.set_index("method")
+        method = self.classifier.method
+        base = scores.loc["base"]
+        own = scores.loc[method]
         measured = f"On held-out examples plain training scores {base.test1:.1%}, and {base.test3:.1%} with the "
         measured += "correlation reversed" + ("." if method == "base" else f"; {METHODS[method].label} then scores ")
         measured += "" if method == "base" else f"{own.test3:.1%}."
@@ -99,15 +103,19 @@ class Audit:
     def sizes(self) -> dict[str, int]:
         """Rows read and used; the examples made of them; columns used, and the numbers made of them."""
         examples, inputs = self.examples.x.shape
-        rows, used, features = examples, examples, inputs
+        rows = examples
+        used = examples
+        features = inputs
         if self.prepared is not None:
-            rows, used = len(self.prepared.table), int((self.prepared.example_of_rows >= 0).sum())
+            rows = len(self.prepared.table)
+            used = int((self.prepared.example_of_rows >= 0).sum())
             features = len(self.prepared.recipe.columns)
         return {"rows": rows, "rows_used": used, "examples": examples, "features": features, "inputs": inputs}
 
     @property
     def scope(self) -> str:
-        sizes, examples = self.sizes, self.examples
+        sizes = self.sizes
+        examples = self.examples
         windows = "" if sizes["examples"] == sizes["rows_used"] else f" in {sizes['examples']:,} windows"
         return (
             f"{sizes['rows_used']:,} of {sizes['rows']:,} rows used{windows}, {sizes['features']:,} feature columns, "
@@ -116,7 +124,8 @@ class Audit:
 
     def mode_summary(self) -> pd.DataFrame:
         """The modes, as text for people."""
-        table, values = self.mode_table, self.examples.nuisance.names
+        table = self.mode_table
+        values = self.examples.nuisance.names
         return pd.DataFrame(
             {
                 "Mode": table["mode"],

@@ -31,8 +31,11 @@ def compare_under_shift(
     `modes` only weights the held-out examples. Training finds its own modes and scaling, without them.
     The table is empty if too few examples can be held out.
     """
-    target, nuisance, groups = examples.target.codes, examples.nuisance.codes, examples.groups
-    validating, held = examples.in_part(VALIDATION), examples.in_part(TEST)
+    target = examples.target.codes
+    nuisance = examples.nuisance.codes
+    groups = examples.groups
+    validating = examples.in_part(VALIDATION)
+    held = examples.in_part(TEST)
     if not held.any():
         cells = modes * (nuisance.max() + 1) + nuisance
         held = hold_out(target, cells, groups, TEST_SHARE, numpy_stream(seed, "test")) & ~validating

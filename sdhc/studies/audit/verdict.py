@@ -38,10 +38,13 @@ class Evidence:
 
 def weigh(examples: Examples, x: np.ndarray, modes: np.ndarray, rng: np.random.Generator) -> Evidence:
     """Measure both correlations and judge them. `x` holds the scaled features, and `modes` count within a class."""
-    target, nuisance, groups = examples.target.codes, examples.nuisance.codes, examples.groups
+    target = examples.target.codes
+    nuisance = examples.nuisance.codes
+    groups = examples.groups
     attribute = measure(target, nuisance, np.zeros_like(target), groups, rng)
     hidden = measure(target * (modes.max() + 1) + modes, nuisance, target, groups, rng)
-    classes, sizes = members(target), np.bincount(target)
+    classes = members(target)
+    sizes = np.bincount(target)
     by_class = np.array([max(tie(modes[rows], compact(nuisance[rows])), 0.0) for rows in classes])
     needed = [max(FEWEST_EXAMPLES, FEWEST_A_NUISANCE_VALUE * len(np.unique(nuisance[rows]))) for rows in classes]
     independent = independent_rows(x, target * (nuisance.max() + 1) + nuisance, groups, rng)

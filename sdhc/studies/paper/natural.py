@@ -21,7 +21,8 @@ def _canine_ours(part: str, **settings: float) -> Entry:
         Claim("SD-HC+ beats BASE on test 3.", "above", versus(PLUS, BASE, "test3"), ours=True),
         Claim("SD-HC+ beats Balanced, GEORGE and DFR.", "above", versus(PLUS, arms.RIVALS, "test3"), ours=True),
     )
-    rows, scores = (*_HEADLINE, SD_HC_T, *arms.RIVALS, LIMIT), ("test1", "test2", "test3", "worst_cell", "ari")
+    rows = (*_HEADLINE, SD_HC_T, *arms.RIVALS, LIMIT)
+    scores = ("test1", "test2", "test3", "worst_cell", "ari")
     note = "The limit is BASE with every dog indoors."
     return Entry(
         "ours", "canine-bg", "Beyond the paper", rows, scores, claims, settings, tested=BASE, part=part, note=note

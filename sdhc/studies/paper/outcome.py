@@ -54,7 +54,8 @@ class Outcome:
 
     @property
     def caption(self) -> str:
-        seeds, folds = self.runs["seed"].unique(), self.runs["fold"].nunique()
+        seeds = self.runs["seed"].unique()
+        folds = self.runs["fold"].nunique()
         over = f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}" + f"; {folds} folds" * (folds > 1)
         failures = self.runs["failure"].count()
         lost = f" Runs that diverged, and are left out: {failures}." if failures else ""
@@ -66,7 +67,8 @@ class Outcome:
 
     @property
     def command(self) -> str:
-        entry, seeds = self.entry, self.runs["seed"].unique().tolist()
+        entry = self.entry
+        seeds = self.runs["seed"].unique().tolist()
         chosen = "" if seeds == list(range(entry.seeds)) else f" --seeds {','.join(map(str, seeds))}"
         source = f" --source {entry.data}=FOLDER" if self.from_files else ""
         return f"sdhc reproduce {entry.name} --data {entry.data} --schedule {self.schedule}{chosen}{source}"
@@ -98,11 +100,13 @@ class Outcome:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """One row for each arm, value of the axis and score. `p` is of the paired t-test against the tested arm."""
-        entry, rows = self.entry, []
+        entry = self.entry
+        rows = []
         for arm, x, _ in entry.grid():
             named = {"arm": arm.label, "ours": arm.ours, "modes": self.modes(arm), "x": x}
             for score in entry.scores:
-                sample, (mean, std) = self.sample(point := Point(arm, score, x)), self.printed(point)
+                sample = self.sample(point := Point(arm, score, x))
+                mean, std = self.printed(point)
                 tested = entry.tested and entry.tested != arm and self.sample(Point(entry.tested, score, x))
                 p = paired_p(sample, tested) if isinstance(tested, pd.Series) else math.nan
                 measured = {"mean": sample.mean(), "std": sample.std(), "n": sample.count(), "p": p}

@@ -81,7 +81,9 @@ def reproduce(
         on_progress: Called as batches of runs finish.
         resources: Any field of `Resources`, such as `workers` or `scheduler`.
     """
-    where, entries, sources = Resources(**resources), choose(names, data), sources or {}
+    where = Resources(**resources)
+    entries = choose(names, data)
+    sources = sources or {}
     if unused := [name for name in sources if DATASETS[name] and name not in {entry.data for entry in entries}]:
         raise InputError(f"None of the chosen entries is on {unused[0]}. Leave its source out.")
     lacking = {name for name in {*sources, *(one.data for one in entries)} if DATASETS[name].needs_source} - {*sources}
@@ -145,7 +147,8 @@ def _outcome(entry: Entry, plan: Plan, records: Records) -> Outcome:
 
 def _setting(entry: Entry, data: DataConfig) -> str:
     """The data in words, with a digest of its files in place of their path."""
-    correlation, varied = DATASETS[data.name].correlation, entry.axis and entry.axis.setting
+    correlation = DATASETS[data.name].correlation
+    varied = entry.axis and entry.axis.setting
     offline = "the offline sample" if data.fingerprint else "generated data"
     facts = [f"{FROM_FILES} (digest {data.fingerprint[:8]})" if data.source else offline]
     if data.sigma is not None and varied != "sigma":

@@ -70,7 +70,8 @@ def disentanglement(data: str) -> Entry:
 
 
 def pretrainings(data: str, best: str) -> Entry:
-    plain, winner = arms.PRETRAININGS["base"], arms.PRETRAININGS[best]
+    plain = arms.PRETRAININGS["base"]
+    winner = arms.PRETRAININGS[best]
     as_printed = ((Point(plain, "ari"), Point(plain, "ari", published=True)),)
     claims = (
         Claim("k-means on BASE finds the modes as well as printed.", "reaches", as_printed, margin=0.05),

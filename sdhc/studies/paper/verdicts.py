@@ -41,7 +41,8 @@ def _finding(outcome: Outcome, claim: Claim) -> Finding:
         test = f"margin {score.write(claim.margin)}"
     else:
         test = "too few runs to test" if math.isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-    means, printed = [outcome.sample(one).mean() for one in pair], [outcome.printed(one)[0] for one in pair]
+    means = [outcome.sample(one).mean() for one in pair]
+    printed = [outcome.printed(one)[0] for one in pair]
     if pair[1].published:
         paper = score.write(printed[1])
     elif math.isnan(sum(printed)):
@@ -60,8 +61,10 @@ def _finding(outcome: Outcome, claim: Claim) -> Finding:
 
 def _judge(outcome: Outcome, claim: Claim, first: Point, second: Point) -> tuple[Verdict, float, float]:
     """The verdict on one pair, how far its gap is in the claim's favour, and its p-value."""
-    left, right = outcome.sample(first), outcome.sample(second)
-    gap, p = (left - right).mean(), paired_p(left, right)
+    left = outcome.sample(first)
+    right = outcome.sample(second)
+    gap = (left - right).mean()
+    p = paired_p(left, right)
     if math.isnan(gap):
         return "Unclear", -math.inf, p
     if claim.relation in ("near", "reaches"):
