@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from sdhc_ui import host_link, welcome
+from sdhc_ui.access import host_link, welcome
 
 app = st.App(
     Path(__file__).with_name("navigation.py"),

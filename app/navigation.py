@@ -5,7 +5,8 @@ import streamlit as st
 from sdhc.errors import InputError, memory_explained
 from sdhc.paths import ASSETS
 from sdhc.registry import load_plugins
-from sdhc_ui import links, text
+from sdhc_ui import text
+from sdhc_ui.controls import links
 from sdhc_ui.pages import PAGES
 
 STYLE = """<style>
@@ -34,13 +35,15 @@ links.follow(next(page for page in PAGES if page.title == chosen.title))
 try:
     load_plugins()
     from sdhc.gpu import unused_gpu_notice
-    from sdhc_ui import guard, saving, work
+    from sdhc_ui import saving
+    from sdhc_ui.access import permissions
+    from sdhc_ui.background import work
 
     work.queue()
     saving.announce()
-    if guard.is_host() and (notice := unused_gpu_notice()):
+    if permissions.is_host() and (notice := unused_gpu_notice()):
         st.sidebar.expander("Training on the CPU", icon=":material/warning:").markdown(notice)
-    with guard.table_limits(), memory_explained():
+    with permissions.table_limits(), memory_explained():
         chosen.run()
 except InputError as error:
     st.error(text.plain(error))

@@ -16,8 +16,8 @@ from sdhc.data.tables.synthetic import REPORTING_SEEDS, population
 
 
 def verdicts(offset: int) -> None:
+    from sdhc.auditing import audit, predict
     from sdhc.estimator import SDHCClassifier
-    from sdhc.studies.audit import audit, predict
 
     errors = []
     scores = []

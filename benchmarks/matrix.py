@@ -25,7 +25,7 @@ from benchmarks.serving import PATIENCE_MS, Server, chromium, finished, settle
 from sdhc.data.tables.synthetic import population
 from sdhc.paths import cache_folder
 from sdhc.readers.images import encode
-from sdhc.studies.exploring import AXES
+from sdhc_ui.page_runs import AXES
 
 
 @dataclass(frozen=True)

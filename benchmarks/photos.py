@@ -13,9 +13,9 @@ import sdhc
 from sdhc.data.correlation import alternating
 from sdhc.data.photos.canine import composites_of
 from sdhc.plots.photos import contact_sheet
+from sdhc.reproduction.dataset_study import METHODS
+from sdhc.reproduction.photo_study import SETTINGS, study_photos
 from sdhc.runs.request import Request
-from sdhc.studies.photos import SETTINGS, study_photos
-from sdhc.studies.showcase import METHODS
 
 
 def main() -> None:
@@ -32,8 +32,10 @@ def main() -> None:
         pictures = [made.picture(dog, at % 2, 128) for at, dog in enumerate(dogs.tolist())]
         Image.fromarray(contact_sheet(pictures, 12)).save(arguments.sheet)
 
-    requests = {name: request.but(cor_h=cor_h) for name, cor_h in SETTINGS.items()}
-    for name, one in (requests | {"look-alikes share a background": request.but(table=alternating(8, 0.9))}).items():
+    requests = {name: request.replace(cor_h=cor_h) for name, cor_h in SETTINGS.items()}
+    for name, one in (
+        requests | {"look-alikes share a background": request.replace(table=alternating(8, 0.9))}
+    ).items():
         study = study_photos(lambda *_: None, one)
         print(f"\n{name}\n{study.comparison}\nOn test 3:\n{study.against_base('test3').round(3)}")
         if arguments.ship and name in SETTINGS:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sdhc.reports.reproduction import markdown
-from sdhc.studies.paper.reproducing import shipped
+from sdhc.reproduction.reproducing import shipped
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 MARK = "<!-- The rest of this page is written by benchmarks/results_page.py. -->"

@@ -5,9 +5,9 @@ python benchmarks/sensors.py FOLDER [--data uci-har] [--ship]
 
 import argparse
 
+from sdhc.reproduction.dataset_study import METHODS
+from sdhc.reproduction.sensor_study import study_sensors
 from sdhc.runs.request import Request
-from sdhc.studies.sensors import study_sensors
-from sdhc.studies.showcase import METHODS
 
 
 def main() -> None:

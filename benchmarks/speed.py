@@ -69,7 +69,7 @@ class Cases:
         config = long.runs[0].config
         built = dataset(config.data, 0)
         # The baseline has no validation split, so its epochs are longer than ours.
-        steps = config.recipe.but(steps=None).length(len(built.train.rows) + len(built.validation.rows))
+        steps = config.recipe.replace(steps=None).length(len(built.train.rows) + len(built.validation.rows))
         # The runs' own seconds are used, as they leave out scoring, which does not grow with the steps.
         first, second = (sum(run.scores["seconds"] for run in one.runs) for one in (short, long))
         cmnist = long.seconds + (second - first) / (slices[1] - slices[0]) * (steps - slices[1])

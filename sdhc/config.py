@@ -31,12 +31,12 @@ class Frozen(BaseModel):
         except ValidationError as error:
             raise InputError(_explain(error)) from None
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         return type(self)(**{**dict(self), **changes})
 
     @classmethod
-    def among(cls, settings: dict[str, Any]) -> tuple[Self, dict[str, Any]]:
+    def take_settings(cls, settings: dict[str, Any]) -> tuple[Self, dict[str, Any]]:
         """One built from the settings that are its fields, and the other settings."""
         own = {name: value for name, value in settings.items() if name in cls.model_fields}
         return cls(**own), {name: value for name, value in settings.items() if name not in own}

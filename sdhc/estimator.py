@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdhc.data.tables.examples import check_values, label_array
 from sdhc.data.tables.scaling import Scaling
-from sdhc.discovery.confirmed import find_modes
+from sdhc.discovery.table_modes import find_modes
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.networks.model import Model

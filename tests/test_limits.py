@@ -12,7 +12,7 @@ import pytest
 import sdhc
 
 CAPPED = """
-import json, resource, sys, psutil, sdhc, sdhc.studies.audit, sdhc.studies.sweeping
+import json, resource, sys, psutil, sdhc, sdhc.auditing, sdhc.studies.sweeping
 from sdhc.errors import memory_explained
 
 resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 700 * 10**6,) * 2)

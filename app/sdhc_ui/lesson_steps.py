@@ -10,9 +10,9 @@ from sdhc.plots import scores
 from sdhc.plots.theme import PALETTE
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
-from sdhc.studies import exploring
-from sdhc_ui import board, stage, text
-from sdhc_ui.board import Panel
+from sdhc_ui import page_runs, text
+from sdhc_ui.panels import board, method_panels
+from sdhc_ui.panels.board import Panel
 
 CAUSES = """digraph {
     rankdir=LR; bgcolor=transparent; nodesep=0.1; ranksep=0.25;
@@ -48,7 +48,7 @@ def _shares(request: Request, by_mode: bool, answered: bool) -> np.ndarray:
     """Draws the training rows, and gives how often each class or mode is high."""
     config = request.configs()[0]
     data = dataset(config.data, config.seed)
-    scene = stage.scene_of(config, "train").board
+    scene = method_panels.scene_of(config, "train").board
     assert data.train.modes is not None and scene.points is not None
     groups, heights = (data.train.modes if by_mode else data.train.rows.labels).numpy().T
     table = contingency(groups, heights)
@@ -58,7 +58,7 @@ def _shares(request: Request, by_mode: bool, answered: bool) -> np.ndarray:
     bars = [{"label": name, "value": share, "text": f"{share:.0%}"} for name, share in zip(names, shares, strict=True)]
     setting = replace(scene, lines=(), aspect=2.6, identity=config.key)
     if by_mode:
-        points = scene.points | {"group": groups[exploring.shown_rows(data)[1]].tolist()}
+        points = scene.points | {"group": groups[page_runs.shown_rows(data)[1]].tolist()}
         setting = replace(setting, points=points, palette=PALETTE, legend=board.key_of(names))
     note = f"Across: place (x1). Up: height (x2). {len(scene.points['x'])} of {len(groups):,} rows shown."
     foot = f"The bars say how often each {'mode' if by_mode else 'class'} is high." * answered
@@ -95,10 +95,12 @@ def _modes(request: Request, answered: bool) -> Quiz:
 
 def _trained(request: Request, methods: Sequence[str], answered: bool) -> dict[str, list[float]] | None:
     """Draws the methods, and gives each one's mean on tests 1-3, and the limit's. The tests wait for an answer."""
-    request = request.but(methods=methods)
+    request = request.replace(methods=methods)
     part = "test3" if answered else "train"
     rows = "Rows of test 3, where the correlation is reversed." if part == "test3" else "The training rows."
-    results = stage.show("lesson", request, "auto", part, lambda _: rows, hidden=() if answered else ("test2", "test3"))
+    results = method_panels.show(
+        "lesson", request, "auto", part, lambda _: rows, hidden=() if answered else ("test2", "test3")
+    )
     if not results.complete or results.failures:
         return None
     groups = scores.by_method(results.runs)
@@ -106,7 +108,7 @@ def _trained(request: Request, methods: Sequence[str], answered: bool) -> dict[s
         name: [scores.mean_and_spread(runs, test)[0] for test in scores.tests_of(runs[0])]
         for name, runs in groups.items()
     }
-    return means | {"limit": [exploring.limit(results.runs) or 0.0] * 3}
+    return means | {"limit": [page_runs.limit(results.runs) or 0.0] * 3}
 
 
 def _shortcut(request: Request, answered: bool) -> Quiz | None:
@@ -129,7 +131,7 @@ def _against(means: dict[str, list[float]], method: str, other: str) -> int:
 
 
 def _conditioning(request: Request, answered: bool) -> Quiz | None:
-    request = exploring.at_equal_weight(request)
+    request = page_runs.at_equal_weight(request)
     if not (means := _trained(request, ["base", "a-cmi"], answered)):
         return None
     return Quiz(

@@ -16,13 +16,13 @@ import streamlit as st
 from sdhc.errors import InputError
 from sdhc.runs import checkpoint, store
 from sdhc.runs.run import Run
-from sdhc_ui import guard
+from sdhc_ui.access import permissions
 
-VISITOR_BYTES = guard.VISITOR_UPLOAD_MB * 10**6
+VISITOR_BYTES = permissions.VISITOR_UPLOAD_MB * 10**6
 
 
 @dataclass(frozen=True)
-class Entry:
+class SavedRun:
     """One run in a list."""
 
     place: str
@@ -54,11 +54,11 @@ class HostRuns:
         for name in names:
             self._trash.remove(name)
 
-    def saved(self) -> dict[str, Entry]:
+    def saved(self) -> dict[str, SavedRun]:
         """By name, the newest first."""
         return _file_entries("Saved", self._saved)
 
-    def trash(self) -> dict[str, Entry]:
+    def trash(self) -> dict[str, SavedRun]:
         return _file_entries("Trash", self._trash)
 
 
@@ -77,8 +77,8 @@ class VisitorRuns:
                 content = checkpoint.to_bytes(run)
                 if len(content) + sum(map(len, self._contents.values())) > VISITOR_BYTES:
                     raise InputError(
-                        f"A visitor keeps at most {guard.VISITOR_UPLOAD_MB} MB of runs, the trash included. "
-                        f"On Models, download and delete some, and empty the trash. {guard.how_to_be_host()}"
+                        f"A visitor keeps at most {permissions.VISITOR_UPLOAD_MB} MB of runs, the trash included. "
+                        f"On Models, download and delete some, and empty the trash. {permissions.how_to_be_host()}"
                     )
                 self._contents[name] = content
             self._deleted.discard(name)
@@ -99,16 +99,16 @@ class VisitorRuns:
                 self._deleted.remove(name)
                 del self._contents[name]
 
-    def saved(self) -> dict[str, Entry]:
+    def saved(self) -> dict[str, SavedRun]:
         return self._entries("This visit", deleted=False)
 
-    def trash(self) -> dict[str, Entry]:
+    def trash(self) -> dict[str, SavedRun]:
         return self._entries("Trash", deleted=True)
 
-    def _entries(self, place: str, deleted: bool) -> dict[str, Entry]:
+    def _entries(self, place: str, deleted: bool) -> dict[str, SavedRun]:
         with self._lock:
             return {
-                name: Entry(place, name, partial(checkpoint.from_bytes, content), partial(bytes, content))
+                name: SavedRun(place, name, partial(checkpoint.from_bytes, content), partial(bytes, content))
                 for name, content in reversed(self._contents.items())
                 if (name in self._deleted) == deleted
             }
@@ -119,19 +119,19 @@ type SavedRuns = HostRuns | VisitorRuns
 
 def own() -> SavedRuns:
     """Those of the person whose page is running."""
-    return HostRuns() if guard.is_host() else st.session_state.setdefault("own runs", VisitorRuns())
+    return HostRuns() if permissions.is_host() else st.session_state.setdefault("own runs", VisitorRuns())
 
 
-def shipped() -> dict[str, Entry]:
+def shipped() -> dict[str, SavedRun]:
     return _file_entries("Shipped", store.shipped())
 
 
-def _file_entries(place: str, folder: store.Store) -> dict[str, Entry]:
+def _file_entries(place: str, folder: store.Store) -> dict[str, SavedRun]:
     modified: dict[Path, int] = {}
     for path in folder.files():
         with suppress(FileNotFoundError):  # Another tab has just moved it.
             modified[path] = path.stat().st_mtime_ns
     return {
-        path.stem: Entry(place, f"{path} {modified[path]}", partial(checkpoint.load, path), path.read_bytes)
+        path.stem: SavedRun(place, f"{path} {modified[path]}", partial(checkpoint.load, path), path.read_bytes)
         for path in sorted(modified, key=modified.__getitem__, reverse=True)
     }

@@ -9,10 +9,13 @@ import streamlit as st
 
 from sdhc.config import RunConfig
 from sdhc.errors import InputError, memory_explained
-from sdhc.runs.queue import Job, Queue
-from sdhc.runs.queue_work import Pace, Training, pieces
 from sdhc.runs.run import Run
-from sdhc_ui import guard, saved_runs, text, widget_keys, work
+from sdhc_ui import saved_runs, text
+from sdhc_ui.access import permissions
+from sdhc_ui.background import work
+from sdhc_ui.background.fair_queue import Job, Queue
+from sdhc_ui.background.requests import Pace, Training, pieces
+from sdhc_ui.controls import widget_keys
 
 TICK_SECONDS = 0.5
 
@@ -52,10 +55,10 @@ class Save:
 
     def _submit(self, configs: Sequence[RunConfig], device: str) -> None:
         quick = all(map(work.is_quick, configs))
-        guard.check_runs(configs, quick)
+        permissions.check_runs(configs, quick)
         pace = Pace.QUICK if quick else Pace.SLOW
         trainings = [Training(piece, device, pace, weights=True) for piece in pieces(configs)]
-        self.jobs = self.queue.submit(self.owner, self.slot, trainings, guard.seconds())
+        self.jobs = self.queue.submit(self.owner, self.slot, trainings, permissions.seconds())
 
     def _keep(self, runs: Sequence[Run]) -> None:
         for run in runs:

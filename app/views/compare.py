@@ -9,12 +9,14 @@ import streamlit as st
 from sdhc.data.dataset import TESTS
 from sdhc.plots import scores
 from sdhc.runs.run import dataset
-from sdhc.studies import exploring
-from sdhc_ui import closer, controls, exports, found_modes, links, saving, stage, table_editor, text, work
+from sdhc_ui import page_runs, saving, text
+from sdhc_ui.background import work
+from sdhc_ui.controls import links, sidebar, table_editor
+from sdhc_ui.panels import exports, found_modes, interventions, method_panels
 
 head = st.container(horizontal=True, vertical_alignment="center")
 head.title("Compare", anchor=False, width="content")
-request, device = controls.sidebar()
+request, device = sidebar.sidebar()
 spec = request.spec
 sentences = re.split(r"(?<=\.) ", spec.summary)
 head.caption(text.plain(" ".join(sentences[:2])), width="stretch")
@@ -28,13 +30,13 @@ def summary(results: work.Results) -> str:
     means = {text.plain(runs[0].label): f"{scores.mean_and_spread(runs, test)[0]:.1%}" for runs in groups}
     told = [name for at, name in enumerate(means) if at == 0 or name in (text.plain("SD-HC"), text.plain("SD-HC+"))]
     where = "When the hidden correlation is reversed (test 3)" if test == "test3" else "On held-out data"
-    limit = exploring.limit(results.runs)
+    limit = page_runs.limit(results.runs)
     best = f" The best without the shortcut is {limit:.1%}." if limit else ""
     partial = "" if results.complete else " Some runs are still to be trained."
     return f"{where}: {', '.join(f'{name} **{means[name]}**' for name in told)}.{best}{partial}"
 
 
-parts = {name: stage.PARTS[name] for name in ("train", *(["accuracy"] if spec.folds else TESTS))}
+parts = {name: method_panels.PARTS[name] for name in ("train", *(["accuracy"] if spec.folds else TESTS))}
 part = "train"
 if spec.kind != "table":
     with head:
@@ -42,10 +44,10 @@ if spec.kind != "table":
         part = links.choice(
             st.segmented_control, "rows", "Rows shown", parts, default, required=True, label_visibility="collapsed"
         )
-results = stage.show("compare", request, device, part, summary)
+results = method_panels.show("compare", request, device, part, summary)
 runs = [run for run in results.runs if run.config.method in request.chosen_methods]
-drawn = exploring.drawn(request, runs)
-limit = exploring.limit(results.runs)
+drawn = page_runs.drawn(request, runs)
+limit = page_runs.limit(results.runs)
 
 views = {
     "accuracy": "Accuracy",
@@ -78,14 +80,14 @@ with st.container(key="view"):
             )
         if spec.correlation:
             with right:
-                shifts = exploring.shift_table(runs)
+                shifts = page_runs.shift_table(runs)
                 caption = "The shift curve: from the training correlation, through none, to its reverse."
                 exports.chart("shift", curve := scores.shift_curve(shifts, limit), caption)
                 exports.menu("shift", curve, shifts, request.command(), request.python(), "Export the curve")
     elif view == "intervene":
-        table = closer.intervention(drawn, runs)
+        table = interventions.intervention(drawn, runs)
     elif view == "tsne":
-        table = closer.representations(drawn)
+        table = interventions.representations(drawn)
     elif view == "modes":
         finders = {run.config.method: run for run in drawn if run.config.modes}
         if finders:
@@ -122,5 +124,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
     exports.menu(f"compare-{view}", figure, table, request.command(), request.python())
     saving.button(runs if results.complete else [], device)
 shown = f" Panels draw seed {request.seeds[0]}" + (", fold 0" if spec.folds else "")
-shown += f", with {exploring.SHOWN_ROWS} of its rows." if spec.kind == "points" else "."
+shown += f", with {page_runs.SHOWN_ROWS} of its rows." if spec.kind == "points" else "."
 st.caption(f"{text.plain(' '.join(sentences[2:]))}{shown}")

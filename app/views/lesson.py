@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from sdhc.runs.request import Request
-from sdhc.studies.exploring import AXES, LESSON_SEEDS, most_cor_h
-from sdhc_ui import links, widgets
+from sdhc_ui.controls import links, widgets
 from sdhc_ui.lesson_steps import STEPS
+from sdhc_ui.page_runs import AXES, LESSON_SEEDS, most_cor_h
 
 st.title("Hidden correlation in ten minutes", anchor=False)
 number = int(links.tabs("step", {str(at): f"{at}\\. {step.tab}" for at, step in enumerate(STEPS, 1)}))

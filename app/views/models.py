@@ -12,7 +12,10 @@ from sdhc.methods import METHODS
 from sdhc.runs import checkpoint
 from sdhc.runs.request import Request, written
 from sdhc.runs.run import Run
-from sdhc_ui import board, guard, links, run_table, saved_runs, saving, stage, text, widget_keys
+from sdhc_ui import saved_runs, saving, text
+from sdhc_ui.access import permissions
+from sdhc_ui.controls import links, widget_keys
+from sdhc_ui.panels import board, method_panels, run_table
 
 
 def upload(own: saved_runs.SavedRuns, files: Sequence[UploadedFile]) -> None:
@@ -36,7 +39,7 @@ def apply[Subject](change: Callable[[Subject], None], subject: Subject, opened: 
         st.session_state["model faults"] = [str(error)]
 
 
-def run_buttons(own: saved_runs.SavedRuns, name: str, entry: saved_runs.Entry) -> None:
+def run_buttons(own: saved_runs.SavedRuns, name: str, entry: saved_runs.SavedRun) -> None:
     """A deleted run stays open, so the second click of a double click finds its own button, disabled.
 
     Were the next run opened instead, that click would find the next run's Delete.
@@ -79,12 +82,12 @@ def empty_trash_button(own: saved_runs.SavedRuns, names: Sequence[str], opened: 
         )
 
 
-def describe(entry: saved_runs.Entry) -> str:
+def describe(entry: saved_runs.SavedRun) -> str:
     facts = run_table.facts(entry)
     return f"{facts['Method']} on {facts['Data']}, seed {facts['Seed']}" if "Data" in facts else facts["Method"]
 
 
-def show_run(entry: saved_runs.Entry) -> None:
+def show_run(entry: saved_runs.SavedRun) -> None:
     try:
         run = entry.load()
     except InputError as error:
@@ -107,15 +110,17 @@ def draw(run: Run) -> None:
     data = Request(data=config.data.name, sigma=config.data.sigma, table=config.data.table).data_config()
     if data != config.data or config.recipe.encoder not in (spec.quick.encoder, spec.paper.encoder):
         raise InputError("This run used other files or another encoder, so only its scores are shown.")
-    scene = stage.scene_of(config, "test3")
+    scene = method_panels.scene_of(config, "test3")
     assert scene.rows is not None
     shapes = [tuple(run.weights[name].shape) for name in ("centre", "heads.0.bias") if name in run.weights]
     if shapes != [tuple(scene.rows.shape), (len(scene.attributes[0].values),)]:
         raise InputError("This run holds no weights for its data, so only its scores are shown.")
-    panel = replace(stage.heading(config), bars=stage.bars([run]), **stage.answers(run, scene))
+    panel = replace(method_panels.heading(config), bars=method_panels.bars([run]), **method_panels.answers(run, scene))
     board.draw(
         "board_model",
-        replace(scene.board, identity=config.key, aspect=1.6, legend=[*scene.board.legend, *stage.starred([panel])]),
+        replace(
+            scene.board, identity=config.key, aspect=1.6, legend=[*scene.board.legend, *method_panels.starred([panel])]
+        ),
         [panel],
     )
     st.caption("Rows of test 3, with the errors marked.")
@@ -139,8 +144,8 @@ def draw(run: Run) -> None:
 st.title("Models", anchor=False)
 where = (
     "Saved runs stay on this machine until you delete them."
-    if guard.is_host()
-    else f"Yours are private, and last until you reload or leave, so download those you want. {guard.how_to_be_host()}"
+    if permissions.is_host()
+    else f"Yours are private, and last until you reload or leave, so download those you want. {permissions.how_to_be_host()}"
 )
 st.markdown(f"The runs that ship with the app, and those you save from Compare or upload. {where}")
 with st.sidebar:
@@ -149,7 +154,7 @@ with st.sidebar:
         checkpoint.SUFFIX,
         accept_multiple_files=True,
         key=f"upload {st.session_state.get('uploads', 0)}",
-        max_upload_size=guard.upload_megabytes(),
+        max_upload_size=permissions.upload_megabytes(),
     )
 own = saved_runs.own()
 if uploaded:

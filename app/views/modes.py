@@ -9,11 +9,13 @@ from sdhc.discovery import DISCOVERIES
 from sdhc.methods import METHODS
 from sdhc.plots import sweeps
 from sdhc.plots.theme import TEST_LABELS
-from sdhc.runs.queue_work import Pace
 from sdhc.runs.run import Run, dataset
-from sdhc.studies import exploring
-from sdhc.studies.exploring import AXES, Sweep
-from sdhc_ui import closer, controls, exports, found_modes, links, text, work
+from sdhc_ui import page_runs, text
+from sdhc_ui.background import work
+from sdhc_ui.background.requests import Pace
+from sdhc_ui.controls import links, sidebar
+from sdhc_ui.page_runs import AXES, Sweep
+from sdhc_ui.panels import exports, found_modes, interventions
 
 VIEWS = {"counts": "How many?", "clusters": "Inside one count", "discovery": "Discoveries", "labels": "A few labels"}
 VARIED = {"counts": "modes", "clusters": "modes", "discovery": "discovery", "labels": "mode_labels"}
@@ -35,7 +37,7 @@ def tests_and_clusters(rows: pd.DataFrame, layout: dict, left: str, right: str) 
 
 
 def count_curves(auto: Run, layout: dict) -> None:
-    asked = closer.map_work(exploring.elbow_and_bic, auto)
+    asked = interventions.map_work(page_runs.elbow_and_bic, auto)
     pace = Pace.QUICK if work.is_quick(auto.config) else Pace.SLOW
     curves = auto.extras.get("count_curves") or work.call(
         "curves", asked.function, *asked.arguments, key=asked.key, pace=pace
@@ -61,7 +63,7 @@ st.title("Modes", anchor=False)
 view: str = links.tabs("view", VIEWS)
 name: str = VARIED[view]
 figures: list[go.Figure] = []
-request, device = controls.sidebar(exploring.SWEEP_SEEDS, varied=[name], finder=True)
+request, device = sidebar.sidebar(page_runs.SWEEP_SEEDS, varied=[name], finder=True)
 method = METHODS[request.chosen_methods[0]]
 values = AXES[name].values(request.spec)
 if view == "discovery":
@@ -75,11 +77,11 @@ if not values:
 sweep = Sweep.along(request, name, values)
 results = work.train("modes", sweep.configs, device, button="Train {} runs")
 table = sweep.table(results.runs)
-chosen = exploring.chosen_count(results.runs)
+chosen = page_runs.chosen_count(results.runs)
 if table.empty:
     st.info("The results fill in here as the runs finish.")
     st.stop()
-first = {run.config.modes: run for run in exploring.drawn(request, results.runs)}
+first = {run.config.modes: run for run in page_runs.drawn(request, results.runs)}
 
 if view == "counts":
     if chosen:

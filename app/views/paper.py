@@ -5,11 +5,12 @@ import streamlit as st
 
 from sdhc.plots.paper import against_print, figure
 from sdhc.reports import reproduction, results
-from sdhc.studies.paper import IMAGES
-from sdhc.studies.paper.outcome import Outcome
-from sdhc.studies.paper.reproducing import Reproduction, shipped
-from sdhc.studies.paper.verdicts import RULE, Finding, findings
-from sdhc_ui import exports, links
+from sdhc.reproduction import IMAGES
+from sdhc.reproduction.outcome import Outcome
+from sdhc.reproduction.reproducing import Reproduction, shipped
+from sdhc.reproduction.verdicts import RULE, Finding, findings
+from sdhc_ui.controls import links
+from sdhc_ui.panels import exports
 
 OVERVIEW = "overview"
 

@@ -9,10 +9,12 @@ from sdhc.data.photos.composites import BREEDS, PLACES, TEST, TRAIN, Composites
 from sdhc.methods import METHODS
 from sdhc.plots.photos import breeds_by_mode, contact_sheet
 from sdhc.plots.scores import accuracy_bars
+from sdhc.reproduction.dataset_study import METHODS as STUDY_METHODS
+from sdhc.reproduction.photo_study import SETTINGS, Dogs, PhotoStudy, study_photos
 from sdhc.runs.request import Request
-from sdhc.studies import showcase as studies
-from sdhc.studies.photos import SETTINGS, Dogs, PhotoStudy, study_photos
-from sdhc_ui import exports, links, showcase, text
+from sdhc_ui import text
+from sdhc_ui.controls import links
+from sdhc_ui.panels import dataset_study, exports
 
 CORRELATIONS = {"table-16": "The paper's (Table 16)", "strong": "Strong and hidden"}
 READINGS = {
@@ -32,9 +34,11 @@ def accuracy(study: PhotoStudy, request: Request) -> None:
     chart, table = st.columns([4, 3], gap="medium")
     with chart:
         exports.chart("photos", figure, "A method that ignores the background is as tall on test 3 as on test 1.")
-        exports.menu("photos", figure, comparison.to_pandas, request.but(source=request.source or "FOLDER").command())
+        exports.menu(
+            "photos", figure, comparison.to_pandas, request.replace(source=request.source or "FOLDER").command()
+        )
     with table:
-        showcase.gains(study, "test3", "Test 3", "canine-bg" if request.cor_h is None else None)
+        dataset_study.gains(study, "test3", "Test 3", "canine-bg" if request.cor_h is None else None)
 
 
 def mode_grids(dogs: Dogs, made: Composites) -> None:
@@ -89,7 +93,7 @@ def flip_rates(study: PhotoStudy) -> None:
 st.title("Photos")
 with st.sidebar:
     setting = links.choice(st.radio, "correlation", "Correlation", CORRELATIONS, "table-16")
-    source = showcase.source("Photographs", "A folder that holds dogs and backgrounds, each a folder or a zip.")
+    source = dataset_study.source("Photographs", "A folder that holds dogs and backgrounds, each a folder or a zip.")
     data = "canine-bg"
     masks = "dino"
     if source:
@@ -98,14 +102,14 @@ with st.sidebar:
 st.write(f"Canine-BG: working dog or pet? The background is the nuisance, and the breed the mode. {READINGS[setting]}")
 options = {} if masks == "dino" else {"masks": masks}
 request = Request(
-    data=data, cor_h=SETTINGS[setting], methods=studies.METHODS, seeds=range(5), source=source, options=options
+    data=data, cor_h=SETTINGS[setting], methods=STUDY_METHODS, seeds=range(5), source=source, options=options
 )
-own = showcase.study("photos", study_photos, request, "Build the pictures and train")
+own = dataset_study.study("photos", study_photos, request, "Build the pictures and train")
 if (shown := own or PhotoStudy.shipped(f"canine-bg-{setting}")) is None:
     st.info("No results are shipped for this setting. Name a folder of photographs in the sidebar.")
     st.stop()
 config = shown.scores[0][0].data
-showcase.provenance(
+dataset_study.provenance(
     shown, own is not None, DATASETS[config.name].label, f"masks from {canine.MASKS[str(config.options['masks'])]}"
 )
 accuracy(shown, request)

@@ -5,8 +5,11 @@ import streamlit as st
 from sdhc.data.dataset import TESTS
 from sdhc.plots.sweeps import discovery_label, methods_along
 from sdhc.plots.theme import TEST_LABELS
-from sdhc.studies.exploring import AXES, ROBUSTNESS_AXES, SWEEP_SEEDS, Sweep
-from sdhc_ui import controls, exports, links, text, work
+from sdhc_ui import text
+from sdhc_ui.background import work
+from sdhc_ui.controls import links, sidebar
+from sdhc_ui.page_runs import AXES, ROBUSTNESS_AXES, SWEEP_SEEDS, Sweep
+from sdhc_ui.panels import exports
 
 READINGS = {
     "cor_h": "A line that stays level ignores the hidden correlation, however strong it is.",
@@ -16,7 +19,7 @@ READINGS = {
 
 st.title("Robustness", anchor=False)
 name = links.tabs("view", {name: AXES[name].label for name in ROBUSTNESS_AXES})
-request, device = controls.sidebar(SWEEP_SEEDS, varied=[name])
+request, device = sidebar.sidebar(SWEEP_SEEDS, varied=[name])
 sweep = Sweep.along(request, name)
 if not sweep.values:
     st.info(f"{text.plain(request.spec.label)} has no such setting. Choose another tab or another data set.")

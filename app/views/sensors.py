@@ -4,10 +4,12 @@ import streamlit as st
 
 from sdhc.data import DATASETS
 from sdhc.plots.sensors import fold_accuracy, mode_waveforms, representation_maps
+from sdhc.reproduction.dataset_study import METHODS
+from sdhc.reproduction.sensor_study import SensorStudy, study_sensors
 from sdhc.runs.request import Request
-from sdhc.studies.sensors import SensorStudy, study_sensors
-from sdhc.studies.showcase import METHODS
-from sdhc_ui import exports, links, showcase, text
+from sdhc_ui import text
+from sdhc_ui.controls import links
+from sdhc_ui.panels import dataset_study, exports
 
 VIEWS = {"folds": "Accuracy by fold", "maps": "What each method learnt", "waveforms": "The modes found"}
 SETS = {name: spec.label for name, spec in DATASETS.items() if spec.kind == "signals" and spec.folds}
@@ -20,9 +22,9 @@ def accuracy(study: SensorStudy, request: Request) -> None:
     with chart:
         caption = f"Each fold holds out one group of {study.nuisance}s. Compare the markers within a fold."
         exports.chart("folds", figure, caption)
-        exports.menu("folds", figure, records, request.but(source=request.source or "FOLDER").command())
+        exports.menu("folds", figure, records, request.replace(source=request.source or "FOLDER").command())
     with table:
-        showcase.gains(study, "accuracy", "Accuracy", request.data)
+        dataset_study.gains(study, "accuracy", "Accuracy", request.data)
 
 
 def representations(study: SensorStudy) -> None:
@@ -54,12 +56,12 @@ def waveforms(study: SensorStudy) -> None:
 st.title("Sensors")
 with st.sidebar:
     data = links.choice(st.radio, "set", "Data set", SETS, next(iter(SETS)), resets=("folder", "within"))
-    source = showcase.source("Official files", "A folder that holds the official archive, or the word download.")
+    source = dataset_study.source("Official files", "A folder that holds the official archive, or the word download.")
 st.write(DATASETS[data].summary)
 request = Request(data=data, methods=METHODS, source=source)
-own = showcase.study("sensors", study_sensors, request, f"Train {len(METHODS)} methods on each fold")
+own = dataset_study.study("sensors", study_sensors, request, f"Train {len(METHODS)} methods on each fold")
 if shown := own or SensorStudy.shipped(data):
-    showcase.provenance(shown, own is not None)
+    dataset_study.provenance(shown, own is not None)
     for note in shown.notes:
         st.warning(text.plain(note))
     view = links.tabs("view", VIEWS)

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from sdhc.auditing import Audit
 from sdhc.data.tables.prepare import Prepared
 from sdhc.errors import InputError
 from sdhc.plots import audit as plots
@@ -12,8 +13,10 @@ from sdhc.plots.photos import mode_sheets
 from sdhc.readers.cells import listed
 from sdhc.readers.table import Table
 from sdhc.reports.audit import BADGES, FILES
-from sdhc.studies.audit import Audit
-from sdhc_ui import exports, links, own_table, text, work
+from sdhc_ui import text
+from sdhc_ui.background import work
+from sdhc_ui.controls import links, table_upload
+from sdhc_ui.panels import exports
 
 PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 200
@@ -73,14 +76,14 @@ def show(audit: Audit, prepared: Prepared, command: str) -> None:
 st.title("Your data", anchor=False)
 st.space("xxsmall")
 with st.sidebar:
-    source = own_table.source()
-    roles = own_table.roles(source)
+    source = table_upload.source()
+    roles = table_upload.roles(source)
 if roles is None:
     st.info("Check below how the file was read. Then choose the target and the nuisance in the sidebar.")
     preview(source.table, None)
 elif source.images is not None:
     key = f"{source.key} {roles}"
-    run = own_table.run_image_audit
+    run = table_upload.run_image_audit
     if result := work.call("audit", run, source.images, source.table.options, roles, key=key, button="Run the audit"):
         show(result, result.prepared, roles.command(source.name, **source.table.options.given(), out="audit"))
     else:
@@ -88,13 +91,13 @@ elif source.images is not None:
 else:
     key = f"{source.key} {roles}"
     try:
-        prepared = own_table.prepared(key, source.table, roles)
+        prepared = table_upload.prepared(key, source.table, roles)
     except InputError as error:
         st.error(text.plain(error))
         preview(source.table, None)
         st.stop()
     button = "Run the audit" if source.uploaded else None
-    result = work.call("audit", own_table.run_audit, prepared.examples, key=key, button=button)
+    result = work.call("audit", table_upload.run_audit, prepared.examples, key=key, button=button)
     if result is None:
         preview(source.table, prepared)
     else:

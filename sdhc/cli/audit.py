@@ -13,9 +13,9 @@ from sdhc.cli.display import console, printable, progress_bar
 from sdhc.cli.output import Output
 
 if TYPE_CHECKING:
-    from sdhc.studies.audit import Audit
+    from sdhc.auditing import Audit
 
-MOST_MODES = 30
+MAX_MODES = 30
 
 
 def audit(
@@ -41,16 +41,16 @@ def audit(
 ) -> None:
     """Look for a hidden correlation in your own table or images, and train a model that does not lean on it."""
     options.load_library(device=device)
+    from sdhc import auditing
     from sdhc.reports.audit import FILES
     from sdhc.runs.fitting import Progress
-    from sdhc.studies import audit as study
 
     output = Output(force)
     paths = {} if out is None else {name: out / name for name in FILES}
     output.check(*paths.values())
     with progress_bar() as show:
         chosen = options.given(context, "file", "out", "as_json")
-        result = study.audit(file, report=lambda share, activity: show(Progress(share, activity)), **chosen)
+        result = auditing.audit(file, report=lambda share, activity: show(Progress(share, activity)), **chosen)
     for name, path in paths.items():
         output.write(path, FILES[name](result))
     if as_json:
@@ -69,10 +69,10 @@ def _print(result: "Audit") -> None:
     say(f"Attribute correlation: {evidence.attribute}\nHidden correlation:    {evidence.hidden}")
     for frame in (result.mode_summary(), result.method_summary()):
         table = Table(*frame.columns, box=box.SIMPLE_HEAD, pad_edge=False)
-        for row in frame.head(MOST_MODES).itertuples(index=False):
+        for row in frame.head(MAX_MODES).itertuples(index=False):
             table.add_row(*map(printable, row))
-        if len(frame) > MOST_MODES:
-            table.add_row(f"and {len(frame) - MOST_MODES} more")
+        if len(frame) > MAX_MODES:
+            table.add_row(f"and {len(frame) - MAX_MODES} more")
         if len(frame):
             say(table)
     for note in result.notes:

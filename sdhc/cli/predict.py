@@ -23,13 +23,13 @@ def predict(
 ) -> None:
     """Add a prediction and its probability to each row of a table, or each image."""
     options.load_library()
+    from sdhc import auditing
     from sdhc.reports.sheets import to_csv
-    from sdhc.studies import audit as study
 
     output = Output(force)
     if out:
         output.check(out)
-    rows = study.predict(model, file, sheet, decimal, encoding)
+    rows = auditing.predict(model, file, sheet, decimal, encoding)
     for note in rows.attrs.pop("notes"):
         print(printable(note), file=sys.stderr)
     if out:

@@ -34,7 +34,7 @@ def reproduce(
     """Run the paper's tables and figures, and say which of its claims hold. After a kill, the same command goes on."""
     options.load_library(device=device)
     from sdhc.reports import reproduction
-    from sdhc.studies.paper import reproducing
+    from sdhc.reproduction import reproducing
 
     folders = dict(source.partition("=")[::2] for source in sources or ())
     if not all(folders.values()) or len(folders) < len(sources or ()):

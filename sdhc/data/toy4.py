@@ -57,7 +57,7 @@ def build(config: DataConfig, seed: int) -> Dataset:
 TOY4 = DataSpec(
     "Toy, four attributes",
     build,
-    quick=toy.TOY.quick.but(steps=400),
+    quick=toy.TOY.quick.replace(steps=400),
     paper=toy.TOY.paper,
     modes=3,
     kind="table",

@@ -25,7 +25,7 @@ class Discovery:
     reads: int = 1
     """How many reads of a row to average, where each read has new noise."""
     from_paper: bool = False
-    aided: bool = False
+    uses_hidden_features: bool = False
     """Whether `cluster` takes a sixth argument: the first layer of a pre-trained BASE, to go with the inputs."""
 
 
@@ -33,7 +33,7 @@ DISCOVERIES = Registry[Discovery](
     "discovery",
     {
         "cell-wise": Discovery("Cell-wise", cell_wise, reads=8),
-        "cell-wise-single": Discovery("Cell-wise, one read", cell_wise, aided=True),
+        "cell-wise-single": Discovery("Cell-wise, one read", cell_wise, uses_hidden_features=True),
         "cell-wise-base": Discovery("Cell-wise on BASE", cell_wise, "base"),
         "inputs": Discovery("k-means on inputs", k_means),
         "base": Discovery("k-means on BASE", k_means, "base", from_paper=True),

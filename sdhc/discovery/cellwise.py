@@ -11,9 +11,9 @@ from sdhc.discovery.mixture import ShiftMixture
 from sdhc.discovery.projection import compact, members, principal, sample, shifts
 from sdhc.evaluation.accuracy import contingency
 
-FEWEST_ROWS_A_MODE = 5
-FEWEST_GRAPH_FEATURES = 16
-LEAST_OVERLAP = 0.25
+MIN_ROWS_A_MODE = 5
+MIN_GRAPH_FEATURES = 16
+MIN_OVERLAP = 0.25
 ABSENT_SHARE = 0.005
 
 
@@ -23,19 +23,23 @@ def cell_wise(
     nuisance: np.ndarray,
     count: int | None,
     rng: np.random.Generator,
-    learnt: np.ndarray | None = None,
+    hidden_features: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each row's mode within its target value.
 
     The data decides how many modes are real, up to `count`. Any more that were asked for are cut from those
-    in a way that says nothing about the nuisance, so a generous count does no harm. Features that a network has
-    `learnt` of the same rows help to cut cells whose rows are noisy.
+    in a way that says nothing about the nuisance, so a generous count does no harm. A network's
+    `hidden_features` of the same rows help to cut cells whose rows are noisy.
     """
-    search = partial(cut_and_match, learnt=learnt) if _apart(x, target, nuisance, rng) else _by_mixture
+    search = (
+        partial(cut_and_match, hidden_features=hidden_features)
+        if _covariances_differ(x, target, nuisance, rng)
+        else _by_mixture
+    )
     labels = search(x, target, nuisance, count, rng)
     for rows in members(target):
         labels[rows] = compact(labels[rows])
-        while count is not None and labels[rows].max() + 1 < min(count, len(rows) // FEWEST_ROWS_A_MODE):
+        while count is not None and labels[rows].max() + 1 < min(count, len(rows) // MIN_ROWS_A_MODE):
             largest = rows[labels[rows] == np.bincount(labels[rows]).argmax()]
             half = _halve(x[largest], nuisance[largest], rng)
             if not half.any():
@@ -44,19 +48,19 @@ def cell_wise(
     return labels
 
 
-def _apart(x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, rng: np.random.Generator) -> bool:
+def _covariances_differ(x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, rng: np.random.Generator) -> bool:
     """Whether rows vary along different directions under different nuisance values. No shift explains that."""
     common = [rows for rows in sorted(members(nuisance), key=len)[-4:] if len(rows) >= 100]
-    if x.shape[1] < FEWEST_GRAPH_FEATURES or len(common) < 2:
+    if x.shape[1] < MIN_GRAPH_FEATURES or len(common) < 2:
         return False
     taken = [rows[sample(len(rows), 400, rng)] for rows in common]
     # The cheap test first. Plain covariances also differ when the modes' shares do, so whitened ones must agree.
-    if _overlap([_centred(x[rows], target[rows]) for rows in taken]) >= LEAST_OVERLAP:
+    if _overlap([_centred(x[rows], target[rows]) for rows in taken]) >= MIN_OVERLAP:
         return False
     y = principal(np.concatenate([_centred(x[rows], target[rows]) for rows in taken]), 32, np.random.default_rng(0))
     white = np.linalg.svd(y, full_matrices=False)
     kept = white.U[:, 1e-4 * white.S[0] < white.S]
-    return _overlap(np.split(kept, np.cumsum([len(rows) for rows in taken[:-1]]))) < 2 * LEAST_OVERLAP
+    return _overlap(np.split(kept, np.cumsum([len(rows) for rows in taken[:-1]]))) < 2 * MIN_OVERLAP
 
 
 def _overlap(groups: list[np.ndarray]) -> float:
@@ -109,7 +113,7 @@ def _best_mixture(x: np.ndarray, nuisance: np.ndarray, count: int | None, rng: n
     mixture = ShiftMixture(x, nuisance, rng)
     fits = []
     scores = []
-    for tried in range(1, max(min(count or MAX_MODES, len(x) // FEWEST_ROWS_A_MODE), 1) + 1):
+    for tried in range(1, max(min(count or MAX_MODES, len(x) // MIN_ROWS_A_MODE), 1) + 1):
         fits.append(mixture.fit(tried))
         scores.append(fits[-1].bic if count else fits[-1].icl)
         if tried - np.argmin(scores) > 3:

@@ -13,14 +13,14 @@ from sdhc.discovery.projection import compact, members, sample
 Key = tuple[int, int]
 STARTS = 4
 FEW_CELLS = 6
-MOST_AUTOMATIC = 6
+MAX_AUTOMATIC = 6
 WEAKEST_NECK = 0.125
 """A dearer first cut is no sign of modes. If the user says that there are some, it may be twice as dear, and twice
 that again for noisy rows."""
 NOISY_ATTEMPTS = 6
 SURE_JUMP = 3
 """A count is beyond doubt if the next cut is so many times as dear."""
-HOPELESS = 5
+MAX_DISAGREEMENT_RATIO = 5
 """No higher count is tried after one that disagrees so many times as much as the best."""
 CUT_WEIGHT = 0.1
 """What a cut's own cost counts for, beside how well its pieces repeat another nuisance value's geometry."""
@@ -32,24 +32,24 @@ def cut_and_match(
     nuisance: np.ndarray,
     count: int | None,
     rng: np.random.Generator,
-    learnt: np.ndarray | None = None,
+    hidden_features: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Each row's piece within its target value. Features that a network has `learnt` help where the rows are noisy."""
+    """Each row's piece within its target value. A network's `hidden_features` help where the rows are noisy."""
     target = compact(target)
     nuisance = compact(nuisance)
     rows = {(target[own[0]], nuisance[own[0]]): own for own in members(target * len(x) + nuisance)}
     used = [np.flatnonzero(x[own[sample(len(own), 2000, rng)]].any(0)) for own in members(nuisance)]
-    most = (count or MOST_AUTOMATIC) + (count is None or count > 2)
+    most = (count or MAX_AUTOMATIC) + (count is None or count > 2)
     softened = {(t, v): graph.soften(x[own].take(used[v], 1)) for (t, v), own in rows.items()}
-    dearest = WEAKEST_NECK * (1 if count is None else 2 if learnt is None else 4)
+    dearest = WEAKEST_NECK * (1 if count is None else 2 if hidden_features is None else 4)
 
     def attempt() -> _Pieces:
-        aids = {key: None if learnt is None else learnt[own] for key, own in rows.items()}
-        cells = {key: graph.Cell(softened[key], most, rng, aids[key]) for key in rows}
+        aids = {key: None if hidden_features is None else hidden_features[own] for key, own in rows.items()}
+        cells = {key: graph.CellGraph(softened[key], most, rng, aids[key]) for key in rows}
         costs = [[cell.costs for (t, _), cell in cells.items() if t == value] for value in range(target.max() + 1)]
-        return _best_pieces(cells, [_by_necks(own, count, dearest) for own in costs], count or MOST_AUTOMATIC, rng)
+        return _best_pieces(cells, [_by_necks(own, count, dearest) for own in costs], count or MAX_AUTOMATIC, rng)
 
-    attempts = (attempt() for _ in range(1 if learnt is None else NOISY_ATTEMPTS))
+    attempts = (attempt() for _ in range(1 if hidden_features is None else NOISY_ATTEMPTS))
     pieces = min(attempts, key=lambda one: one.disagreement)
     pieces.rejoin()
     orders = matching.match([pieces.geometry(v) for v in range(len(used))], pieces.owners, rng)
@@ -71,11 +71,13 @@ def _by_necks(costs: list[list[float]], count: int | None, dearest: float) -> _G
         levels[: len(own)] = np.minimum(levels[: len(own)], np.maximum.accumulate(own))
     if count == 1 or len(levels) == 1 or levels[0] > dearest:
         return _Guess(1, sure=True)
-    jumps = ((levels[1:] + 0.03) / (levels[:-1] + 0.03))[: (count or MOST_AUTOMATIC) - 1]
+    jumps = ((levels[1:] + 0.03) / (levels[:-1] + 0.03))[: (count or MAX_AUTOMATIC) - 1]
     return _Guess(int(jumps.argmax()) + 2, sure=jumps.max() > SURE_JUMP)
 
 
-def _best_pieces(cells: dict[Key, graph.Cell], guesses: list[_Guess], most: int, rng: np.random.Generator) -> "_Pieces":
+def _best_pieces(
+    cells: dict[Key, graph.CellGraph], guesses: list[_Guess], most: int, rng: np.random.Generator
+) -> "_Pieces":
     """The guessed counts' pieces, or in place of doubtful ones the count whose geometry the nuisance values agree on.
 
     Necks alone mislead where cells are lopsided. But a cut inside a mode seldom falls alike under every value.
@@ -83,7 +85,7 @@ def _best_pieces(cells: dict[Key, graph.Cell], guesses: list[_Guess], most: int,
     guessed = [guess.modes for guess in guesses]
     best = _Pieces(cells, guessed, rng)
     best.reconcile()
-    for count in range(2, min(most, MOST_AUTOMATIC) + 1 if best.models else 0):
+    for count in range(2, min(most, MAX_AUTOMATIC) + 1 if best.models else 0):
         counts = [guess.modes if guess.sure else count for guess in guesses]
         if counts != guessed:
             rival = _Pieces(cells, counts, rng)
@@ -92,7 +94,7 @@ def _best_pieces(cells: dict[Key, graph.Cell], guesses: list[_Guess], most: int,
             rival.reconcile()
             if rival.disagreement < best.disagreement:
                 best = rival
-            elif sum(counts) > sum(guessed) and rival.disagreement > HOPELESS * best.disagreement:
+            elif sum(counts) > sum(guessed) and rival.disagreement > MAX_DISAGREEMENT_RATIO * best.disagreement:
                 break
     return best
 
@@ -107,7 +109,7 @@ class _Cut(NamedTuple):
 class _Pieces:
     """The current cut of every (target, nuisance) cell."""
 
-    def __init__(self, cells: dict[Key, graph.Cell], counts: list[int], rng: np.random.Generator) -> None:
+    def __init__(self, cells: dict[Key, graph.CellGraph], counts: list[int], rng: np.random.Generator) -> None:
         self.cells = cells
         self.counts = counts
         self.rng = rng

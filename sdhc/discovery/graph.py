@@ -17,9 +17,9 @@ LINKS = 4
 GRAPH_ROWS = 8000
 DRAWS = 3
 SMALLEST_SHARE = 0.02
-FEWEST_ANCHORS = 12
+MIN_ANCHORS = 12
 SMOOTHING_STEPS = 3
-MOST_ALTERNATIVES = 8
+MAX_ALTERNATIVES = 8
 NO_CUT = 1.0
 
 
@@ -28,16 +28,20 @@ def soften(x: np.ndarray) -> np.ndarray:
     return unit(np.copysign(np.sqrt(np.abs(x)), x))
 
 
-class Cell:
+class CellGraph:
     """A cell's softened rows, cut into 1, 2, 3, ... up to `most` pieces, the cheapest cut first.
 
-    Any `learnt` features of the rows count as much as their own in saying which are neighbours, and in nothing else.
+    Any `hidden_features` of the rows count as much as their own in saying which are neighbours, and in nothing else.
     """
 
-    def __init__(self, x: np.ndarray, most: int, rng: np.random.Generator, learnt: np.ndarray | None = None) -> None:
+    def __init__(
+        self, x: np.ndarray, most: int, rng: np.random.Generator, hidden_features: np.ndarray | None = None
+    ) -> None:
         self.x = x
         self.rng = rng
-        self.links = _links(unit(principal(x, DIMENSIONS, rng) if learnt is None else _joined(x, learnt, rng)), rng)
+        self.links = _links(
+            unit(principal(x, DIMENSIONS, rng) if hidden_features is None else _joined(x, hidden_features, rng)), rng
+        )
         self.graph = (self.links.T @ self.links).tocsr()
         self.graph.setdiag(0)
         self.pieces = [np.zeros(self.graph.shape[0], int)]
@@ -59,7 +63,7 @@ class Cell:
         for _ in range(SMOOTHING_STEPS):
             scores = self.graph @ scores / (self.graph.sum(1)[:, None] + 1e-9)
         options = sorted(self._options(self.pieces[count - 2], list(scores.T)), key=lambda option: option[0])
-        return [(cost, self._labels(pieces)) for cost, pieces in options[:MOST_ALTERNATIVES]]
+        return [(cost, self._labels(pieces)) for cost, pieces in options[:MAX_ALTERNATIVES]]
 
     def centres(self, labels: np.ndarray) -> np.ndarray:
         owned = (labels == np.arange(labels.max() + 1)[:, None]).astype(self.x.dtype)
@@ -73,7 +77,7 @@ class Cell:
         options = []
         smallest = SMALLEST_SHARE * self.graph.sum()
         for nodes in members(pieces):
-            if len(nodes) >= FEWEST_ANCHORS:
+            if len(nodes) >= MIN_ANCHORS:
                 graph = self.graph[nodes][:, nodes].tocoo()
                 if nodes.tobytes() not in self._known:
                     self._known[nodes.tobytes()] = [
@@ -89,9 +93,9 @@ class Cell:
         return options
 
 
-def _joined(x: np.ndarray, learnt: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _joined(x: np.ndarray, hidden_features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Both kinds of features, half whitened, since the noise of a single read has the strongest directions."""
-    y = principal(np.hstack([x, soften(learnt)]), 2 * DIMENSIONS, rng)
+    y = principal(np.hstack([x, soften(hidden_features)]), 2 * DIMENSIONS, rng)
     return y / np.sqrt(y.std(0) + 1e-9)
 
 

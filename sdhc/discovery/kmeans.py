@@ -10,14 +10,14 @@ from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.projection import compact, members, principal, sample
 
 RESTARTS = 10
-MOST_STEPS = 300
+MAX_STEPS = 300
 Refine = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def lloyd(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
     from sklearn.cluster import KMeans
 
-    return KMeans(len(centres), init=centres, n_init=1, max_iter=MOST_STEPS, tol=0).fit(x).labels_
+    return KMeans(len(centres), init=centres, n_init=1, max_iter=MAX_STEPS, tol=0).fit(x).labels_
 
 
 def marigold(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ def marigold(x: np.ndarray, centres: np.ndarray) -> np.ndarray:
     tails = [np.linalg.norm(x[:, edge:], axis=1) for edge in edges[1:]]
     labels = np.full(len(x), -1)
     reach = np.full(len(x), np.inf)
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         between = np.linalg.norm(centres[:, None] - centres, axis=2)
         np.fill_diagonal(between, np.inf)
         unsettled = np.flatnonzero(~(reach < between.min(1)[labels] / 2))

@@ -16,7 +16,7 @@ SEARCH_ROWS_A_DIMENSION = 250
 POLISH_ROWS = 20_000
 SEARCH_STEPS = 10
 POLISH_STEPS = 4
-MOST_ALIGNMENTS = 8
+MAX_ALIGNMENTS = 8
 SHIFT_PRIOR = 10.0
 """Nats for a shift as large as the data. Where empty cells leave several matchings equal, the smallest shift wins."""
 
@@ -133,7 +133,7 @@ class ShiftMixture:
         cautious = (
             means @ axes * (np.arange(len(spreads)) < len(spreads) - max(min(count, len(spreads)) - 1, 1)) @ axes.T
         )
-        aligned = [self._aligned(count) for _ in range(min(max(len(spreads), 2), MOST_ALIGNMENTS))]
+        aligned = [self._aligned(count) for _ in range(min(max(len(spreads), 2), MAX_ALIGNMENTS))]
         guesses = np.stack([cautious, cautious, cautious, means, *aligned])
         labels = _k_means(points.y - guesses[:, points.nuisance], count, self.rng)[1]
         return (labels[:, None] == np.arange(count)[:, None]).astype(float)

@@ -11,7 +11,7 @@ from torch import Tensor
 from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit, perceptron
 from sdhc.networks.critic import SLOPE, verdict
 
-FEWEST_ROWS = 8
+MIN_ROWS = 8
 
 
 class Critic(NamedTuple):
@@ -64,7 +64,7 @@ class Independence(Objective):
         for k in range(len(member.attributes)) if options.get("all_attributes") else member.scored:
             sizes = {"modes": member.counts[k], "values": (1,) * member.values(k), "nothing": (1,)}[given]
             sizes = {"value": sizes, "mode": (1,) * sum(sizes), "one": (sum(sizes),)}[sharing]
-            rows = min(max(math.ceil(member.recipe.batch / len(sizes)), FEWEST_ROWS), member.recipe.batch)
+            rows = min(max(math.ceil(member.recipe.batch / len(sizes)), MIN_ROWS), member.recipe.batch)
             units += [
                 Unit(member, k, Critic(given, sum(sizes[:at]), sum(sizes[: at + 1]), rows)) for at in range(len(sizes))
             ]

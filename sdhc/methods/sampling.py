@@ -11,9 +11,9 @@ from torch import Tensor
 from sdhc.data.dataset import Rows
 from sdhc.randomness import stream
 
-PRIOR_ROWS = 10
+PRIOR_COUNT = 10
 """Added to each cell's size before inverting it, so that a few misfiled rows cannot stand for a whole cell."""
-DOUBT = 10
+DISAGREEMENT_WEIGHT = 10
 """Disagreement between modes that is a tenth of a shift's size halves the shift."""
 SHIFT_ROWS = 8192
 
@@ -44,7 +44,7 @@ def balance_cells(labels: Tensor, modes: Tensor) -> Tensor:
     """Weights p(a2) / p(a2 | mode), which make the nuisance independent of the mode. Each mode keeps its share."""
     mode = modes[:, 0]
     nuisance = joint_codes(labels[:, 1:])
-    weights = _sizes(nuisance) / (_sizes(joint_codes(torch.stack([mode, nuisance], 1))) + PRIOR_ROWS)
+    weights = _sizes(nuisance) / (_sizes(joint_codes(torch.stack([mode, nuisance], 1))) + PRIOR_COUNT)
     return weights * _sizes(mode) / _sizes(mode, weights)
 
 
@@ -96,7 +96,11 @@ def _agreed(shifts: Tensor, values: Tensor, residuals: Tensor, cells: Tensor) ->
     _, misfits, directions = torch.linalg.svd(sums / counts.sqrt(), full_matrices=False)
     excess = (misfits.square() - 2 * len(counts) * (residuals @ directions.T).var(0)).clamp_min(0) / len(cells)
     along = shifts @ directions.T
-    return shifts - (along * DOUBT * excess / (DOUBT * excess + along[values].var(0) + 1e-12)) @ directions
+    return (
+        shifts
+        - (along * DISAGREEMENT_WEIGHT * excess / (DISAGREEMENT_WEIGHT * excess + along[values].var(0) + 1e-12))
+        @ directions
+    )
 
 
 @dataclass

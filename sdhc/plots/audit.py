@@ -7,12 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from sdhc.auditing.result import HEADINGS, Audit
+from sdhc.auditing.verdict import NOTABLE
 from sdhc.methods import METHODS
 from sdhc.plots import theme
-from sdhc.studies.audit.result import HEADINGS, Audit
-from sdhc.studies.audit.verdict import NOTABLE
 
-MOST_MODES = 24
+MAX_MODES = 24
 CAPTIONS = {
     "correlations": "Estimates, with 95% intervals. Left of the dashed line a tie is too weak to matter.",
     "mode_shares": "Bars that differ within a class show a hidden correlation; between classes, an attribute one.",
@@ -51,7 +51,7 @@ def mode_shares(audit: Audit) -> go.Figure:
     """The nuisance's shares in each mode; of many modes, those in the classes with the most hidden correlation."""
     table = audit.mode_table
     ties = table["class"].map(dict(zip(audit.examples.target.names, audit.evidence.by_class, strict=True)))
-    shown = table.loc[ties.sort_values(ascending=False, kind="stable").index[:MOST_MODES]].sort_index()
+    shown = table.loc[ties.sort_values(ascending=False, kind="stable").index[:MAX_MODES]].sort_index()
     counts = np.array(shown["nuisance_counts"].tolist())
     places = np.arange(len(shown)) + 0.5 * (shown["class"] != shown["class"].shift()).cumsum().to_numpy()
     figure = go.Figure()

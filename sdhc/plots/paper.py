@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from sdhc.plots import theme
-from sdhc.studies.paper.outcome import Outcome
-from sdhc.studies.paper.scores import SCORES
+from sdhc.reproduction.outcome import Outcome
+from sdhc.reproduction.scores import SCORES
 
 
 def figure(outcome: Outcome) -> go.Figure | None:

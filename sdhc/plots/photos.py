@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from sdhc.auditing import Audit
 from sdhc.data.photos.composites import BREEDS
 from sdhc.plots import theme
 from sdhc.readers.images import encode
-from sdhc.studies.audit import Audit
 
 _GAP = 2
 

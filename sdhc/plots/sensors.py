@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from sdhc.methods import METHODS
 from sdhc.plots import theme
-from sdhc.studies.sensors import SensorStudy, Waveform
+from sdhc.reproduction.sensor_study import SensorStudy, Waveform
 
 _PANELS_A_ROW = 4
 

@@ -26,7 +26,7 @@ _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
-class Member:
+class ArchiveMember:
     """One file, named by its path below the folder or zip that holds it."""
 
     path: PurePosixPath
@@ -36,7 +36,7 @@ class Member:
     """Where it is on disk, unless it is in a zip."""
 
     @classmethod
-    def on_disk(cls, file: Path, below: Path) -> "Member":
+    def on_disk(cls, file: Path, below: Path) -> "ArchiveMember":
         path = PurePosixPath(file.relative_to(below).as_posix())
         return cls(path, file.stat().st_size, lambda: file.open("rb"), file)
 
@@ -65,7 +65,7 @@ class Upload:
     content: bytes
 
 
-def members(source: Path | Upload, enter: Callable[[PurePosixPath], bool] = lambda _: False) -> Iterator[Member]:
+def members(source: Path | Upload, enter: Callable[[PurePosixPath], bool] = lambda _: False) -> Iterator[ArchiveMember]:
     """Every visible file in a folder or zip, in order of name.
 
     Args:
@@ -77,7 +77,7 @@ def members(source: Path | Upload, enter: Callable[[PurePosixPath], bool] = lamb
     elif source.is_file():
         found = _in_zip(source, source.name, PurePosixPath())
     else:
-        found = [Member.on_disk(file, source) for file in files_on_disk(source)]
+        found = [ArchiveMember.on_disk(file, source) for file in files_on_disk(source)]
     return _expand(found, enter, MAX_NESTING)
 
 
@@ -96,7 +96,7 @@ def _visible(path: PurePath) -> bool:
     return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
 
 
-def _expand(found: list[Member], enter: Callable[[PurePosixPath], bool], depth: int) -> Iterator[Member]:
+def _expand(found: list[ArchiveMember], enter: Callable[[PurePosixPath], bool], depth: int) -> Iterator[ArchiveMember]:
     for member in sorted(found, key=lambda member: member.path):
         if not _visible(member.path):
             continue
@@ -106,7 +106,7 @@ def _expand(found: list[Member], enter: Callable[[PurePosixPath], bool], depth: 
             yield member
 
 
-def _in_inner_zip(member: Member) -> list[Member]:
+def _in_inner_zip(member: ArchiveMember) -> list[ArchiveMember]:
     """A zip may be of any size, so it is not read into memory. One inside another is copied to a nameless file."""
     if member.file is not None:
         return _in_zip(member.file, str(member.path), member.path)
@@ -118,7 +118,7 @@ def _in_inner_zip(member: Member) -> list[Member]:
 
 def _in_zip(
     file: Path | IO[bytes], name: str, below: PurePosixPath, on_release: Callable[[], None] = lambda: None
-) -> list[Member]:
+) -> list[ArchiveMember]:
     try:
         archive = zipfile.ZipFile(file)
     except _UNREADABLE as error:
@@ -135,7 +135,9 @@ def _in_zip(
     # zipfile can bound how far it unpacks for these two methods only.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
         raise InputError(f"{name} uses an unusual compression method. Unpack it, or zip it with the default (deflate).")
-    return [Member(below / _inner(entry, name), entry.file_size, partial(archive.open, entry)) for entry in entries]
+    return [
+        ArchiveMember(below / _inner(entry, name), entry.file_size, partial(archive.open, entry)) for entry in entries
+    ]
 
 
 def _inner(entry: zipfile.ZipInfo, name: str) -> PurePosixPath:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from sdhc.errors import InputError
-from sdhc.readers.archives import Member
+from sdhc.readers.archives import ArchiveMember
 
 SIDE = 224
 """Pixels a side: what the pretrained models were trained on."""
@@ -20,16 +20,16 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF")
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"}
 
 
-def images_among(files: Iterable[Member]) -> list[Member]:
+def images_among(files: Iterable[ArchiveMember]) -> list[ArchiveMember]:
     return [file for file in files if file.path.suffix.lower() in IMAGE_SUFFIXES]
 
 
-def digest(file: Member) -> str:
+def digest(file: ArchiveMember) -> str:
     """Names an image by its bytes, so that caches survive a move and notice an edit."""
     return hashlib.sha256(file.read(MAX_IMAGE_BYTES)).hexdigest()[:32]
 
 
-def read_picture(file: Member, side: int = SIDE, behind: str = "white") -> np.ndarray:
+def read_picture(file: ArchiveMember, side: int = SIDE, behind: str = "white") -> np.ndarray:
     """The middle square of an image as uint8 (side, side, 3), with the colour `behind` where it is transparent."""
     content = io.BytesIO(file.read(MAX_IMAGE_BYTES))
     try:

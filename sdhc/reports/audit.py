@@ -3,12 +3,12 @@
 from base64 import b64encode
 from collections.abc import Callable
 
+from sdhc.auditing import Audit
 from sdhc.plots import audit as plots
 from sdhc.plots.photos import mode_sheets
 from sdhc.reports.page import render
 from sdhc.reports.sheets import to_csv
 from sdhc.runs import checkpoint
-from sdhc.studies.audit import Audit
 
 BADGES = {"hidden-correlation": "red", "attribute-correlation": "orange", "none": "green", "undetermined": "gray"}
 

@@ -11,9 +11,9 @@ from sdhc.reports import results
 from sdhc.reports.page import render
 from sdhc.reports.results import ADDED, Cell, table
 from sdhc.reports.sheets import to_csv
-from sdhc.studies.paper.outcome import Outcome
-from sdhc.studies.paper.reproducing import Reproduction
-from sdhc.studies.paper.verdicts import RULE, VERDICTS, Verdict, findings
+from sdhc.reproduction.outcome import Outcome
+from sdhc.reproduction.reproducing import Reproduction
+from sdhc.reproduction.verdicts import RULE, VERDICTS, Verdict, findings
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}

@@ -108,7 +108,7 @@ def _pretraining(tasks: list[_Task]) -> list[Job]:
         if name := labelling.pretraining_of(task.config):
             stage = PRETRAININGS[name]
             recipe = task.config.recipe
-            key = id(task.data), task.config.seed, name, recipe.but(strength=1, mode_weight=1, critic_steps=1)
+            key = id(task.data), task.config.seed, name, recipe.replace(strength=1, mode_weight=1, critic_steps=1)
             if key not in jobs:
                 steps = max(round(task.steps * recipe.pretraining), 1)
                 jobs[key] = task.job(task.model(stage), stage, labelling.no_modes(task.data), steps)

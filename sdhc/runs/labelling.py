@@ -12,8 +12,8 @@ from sdhc.config import RunConfig
 from sdhc.data import DATASETS
 from sdhc.data.dataset import Dataset, Rows
 from sdhc.discovery import DISCOVERIES, Discovery
+from sdhc.discovery.attribute_columns import own_columns
 from sdhc.discovery.modes import Modes, propagate, reveal
-from sdhc.discovery.ownership import own_columns
 from sdhc.evaluation.accuracy import contingency
 from sdhc.evaluation.clustering import score_modes
 from sdhc.randomness import numpy_stream, stream
@@ -50,7 +50,11 @@ def pretraining_of(config: RunConfig) -> str | None:
     if config.discovery is None:
         return None
     discovery = DISCOVERIES[config.discovery]
-    return None if _reads_inputs(config, discovery) and not discovery.aided else discovery.pretraining or "base"
+    return (
+        None
+        if _reads_inputs(config, discovery) and not discovery.uses_hidden_features
+        else discovery.pretraining or "base"
+    )
 
 
 def features(rows: Rows, reads: int, seed: int, pretrained: Job | None = None, attribute: int = 0) -> np.ndarray:

@@ -92,7 +92,7 @@ class Request(Frozen):
         if self.mode_labels and not _has_true_modes(spec):
             raise InputError(f"{spec.label} has no true modes to take labels from. Leave mode_labels at 0.")
         return [
-            self.config(data.but(fold=fold), method, seed)
+            self.config(data.replace(fold=fold), method, seed)
             for method in self.chosen_methods
             for seed in self.seeds
             for fold in folds
@@ -119,7 +119,7 @@ class Request(Frozen):
         source = self.source if self.source in (None, DOWNLOAD) else str(Path(self.source or "").expanduser().resolve())
         options = {name: self.options.get(name, default) for name, default in spec.options.items()}
         config = DataConfig(name=self.data, sigma=sigma, table=table, options=options, source=source)
-        return config.but(fingerprint=spec.fingerprint(config)) if spec.fingerprint else config
+        return config.replace(fingerprint=spec.fingerprint(config)) if spec.fingerprint else config
 
     def config(self, data: DataConfig, name: str, seed: int, spec: DataSpec | None = None) -> RunConfig:
         """One run's config. Data that is not in the table, such as a user's own, brings its `spec`."""
@@ -143,16 +143,16 @@ class Request(Frozen):
     def _recipe(self, spec: DataSpec, name: str) -> Recipe:
         recipe: Recipe = getattr(spec, self.schedule)
         if spec.offline_steps and self.source is None and not recipe.alternate:
-            recipe = recipe.but(steps=spec.offline_steps)
+            recipe = recipe.replace(steps=spec.offline_steps)
         changes = {key: value for key, value in self.options.items() if key not in spec.options}
         if {"steps", "epochs"} <= changes.keys():
             raise InputError("steps and epochs both set how long to train. Give one of them.")
         tuned = {} if recipe.alternate else {"strength": spec.strengths.get(name, recipe.strength)}
         length = {"steps": None} if "epochs" in changes else {}
-        chosen = recipe.but(**{**(METHODS[name].fixed if recipe.alternate else {}), **tuned, **length, **changes})
+        chosen = recipe.replace(**{**(METHODS[name].fixed if recipe.alternate else {}), **tuned, **length, **changes})
         # Settings that a method ignores stay out of its identity, so that its runs are shared.
         ignored = [*([] if METHODS[name].modes else ["mode_weight"]), *([] if METHODS[name].tunable else ["strength"])]
-        return chosen.but(**{key: getattr(recipe, key) for key in ignored})
+        return chosen.replace(**{key: getattr(recipe, key) for key in ignored})
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from the defaults, the data set always among them."""

@@ -83,7 +83,7 @@ def fit_rows(
         train=replace(data.train, modes=numbered[torch.as_tensor(train)]),
         validation=replace(data.validation, modes=numbered[torch.as_tensor(validation)]),
     )
-    recipe = RECIPE.but(steps=RECIPE.steps if steps is None else steps)
+    recipe = RECIPE.replace(steps=RECIPE.steps if steps is None else steps)
     configs = [
         RunConfig(data=DataConfig(name="table"), method=name, seed=seed, schedule="quick", recipe=recipe)
         for name in methods

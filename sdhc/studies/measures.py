@@ -52,7 +52,7 @@ def _assignment(run: Run, data: Dataset) -> Record:
     points = rows.read().numpy()
     if rows.shape != (2,):
         steps = round(config.recipe.length(len(data.train.rows)) * config.recipe.pretraining)
-        base = config.but(method="base", discovery=None, modes=None, recipe=config.recipe.but(steps=steps))
+        base = config.replace(method="base", discovery=None, modes=None, recipe=config.recipe.replace(steps=steps))
         points = tsne(_companion(base, data).model.encode(rows).numpy())
     target, nuisance = data.attributes[:2]
     labels = {

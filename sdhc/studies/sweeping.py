@@ -20,8 +20,8 @@ LISTED = ("methods", "seeds", "folds")
 
 def request(**settings: Any) -> Request:
     """A request from flat settings: any that is not its own field is a recipe's or a data set's option."""
-    plain, options = Request.among(settings)
-    return plain.but(options=plain.options | options)
+    plain, options = Request.take_settings(settings)
+    return plain.replace(options=plain.options | options)
 
 
 def sweep(
@@ -42,7 +42,7 @@ def sweep(
     Returns:
         One row a run. A run that diverged has no scores, and says so under `failure`.
     """
-    resources, fixed = Resources.among(settings)
+    resources, fixed = Resources.take_settings(settings)
     rows = [(point, config) for point, configs in _expand(grid, fixed) for config in configs]
     if disentanglement and any(config.data.table is None for _, config in rows):
         raise InputError(UNSUITED)

@@ -84,8 +84,8 @@ def tune(data: str = "toy", *, on_progress: OnProgress | None = None, **settings
     """
     optuna = import_extra("optuna", "tune")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    resources, rest = Resources.among(settings)
-    search, rest = Search.among(rest)
+    resources, rest = Resources.take_settings(settings)
+    search, rest = Search.take_settings(rest)
     start = request(data=data, **rest)
     score = CRITERIA[search.criterion]
     start.configs()

@@ -11,7 +11,7 @@ from sdhc.randomness import stream
 from sdhc.training.job import Job
 from sdhc.training.stack import Plans, Stack
 
-MOST_BLOCK_STEPS = 60
+MAX_BLOCK_STEPS = 60
 
 
 class Reader:
@@ -61,7 +61,7 @@ def feed(jobs: Sequence[Job], stack: Stack, device: torch.device) -> Iterator[tu
         for job, own in zip(jobs, readers, strict=True)
     ]
     # The size of a block must not depend on the stack, or a run's draws would.
-    size = min(max(floats_at_once(device) // (stack.recipe.batch * jobs[0].model.centre.numel()), 1), MOST_BLOCK_STEPS)
+    size = min(max(floats_at_once(device) // (stack.recipe.batch * jobs[0].model.centre.numel()), 1), MAX_BLOCK_STEPS)
     while True:
         for reader in shared.values():
             reader.advance(size)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from sdhc.runs import store
-from sdhc.runs.queue import Queue
-from sdhc.runs.queue_work import Call
 from sdhc.runs.request import Request
-from sdhc_ui import saved_runs, work
+from sdhc_ui import saved_runs
+from sdhc_ui.background import work
+from sdhc_ui.background.fair_queue import Queue
+from sdhc_ui.background.requests import Call
 
 
 @pytest.fixture

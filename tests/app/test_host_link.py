@@ -25,7 +25,7 @@ from websockets.sync.client import connect
 from benchmarks.serving import PATIENCE_MS, Server
 from sdhc.runs import store
 from sdhc.runs.request import Request
-from sdhc_ui import host_link
+from sdhc_ui.access import host_link
 
 PATIENCE = PATIENCE_MS / 1000
 LOCAL_LOOKING_HEADERS = {"X-Forwarded-For": "127.0.0.1", "X-Real-IP": "127.0.0.1", "Forwarded": "for=127.0.0.1"}

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from benchmarks.serving import settle
 from sdhc.reports.results import table
-from sdhc.studies.paper.reproducing import shipped
-from sdhc.studies.paper.verdicts import findings
+from sdhc.reproduction.reproducing import shipped
+from sdhc.reproduction.verdicts import findings
 
 
 def test_the_page_shows_every_claim_and_each_table_beside_the_papers(visit):

@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 def page_that_misses_moves_at_its_start():
     import streamlit as st
 
-    from sdhc_ui import widgets
+    from sdhc_ui.controls import widgets
 
     kept = st.session_state.setdefault("kept", {"value": 1})
     st.text(kept["value"])

@@ -79,7 +79,7 @@ def test_training_with_a_constraint_lowers_its_violation(method):
     for strength in (0, 5):
         model = Model("toy", torch.Size([2]), [2, 2])
         model.fit_scaling(split.rows)
-        recipe = toy.TOY.quick.but(strength=strength)
+        recipe = toy.TOY.quick.replace(strength=strength)
         jobs.append(
             Job(model, METHODS[method].stages[0], recipe, split.rows, toy.ATTRIBUTES, split.modes, COUNTS, 0, 240)
         )

@@ -162,5 +162,5 @@ def test_learnt_features_find_modes_that_the_rows_own_noise_hides():
     rng = np.random.default_rng(0)
     noisy = (x + 9 * (x != 0) * rng.standard_normal(x.shape)).astype(np.float32)
     learnt = (3 * rng.standard_normal((4, 30))[mode] + rng.standard_normal((len(x), 30))).astype(np.float32)
-    alone, aided = (cell_wise(noisy, target, nuisance, 2, rng, aid) for aid in (None, learnt))
-    assert ari(alone, target, mode) < 0.7 < 0.95 < ari(aided, target, mode)
+    alone, uses_hidden_features = (cell_wise(noisy, target, nuisance, 2, rng, aid) for aid in (None, learnt))
+    assert ari(alone, target, mode) < 0.7 < 0.95 < ari(uses_hidden_features, target, mode)

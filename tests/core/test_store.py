@@ -117,7 +117,7 @@ def test_runs_that_differ_in_anything_but_their_timing_are_all_kept(runs, tmp_pa
     run = runs[1]
     variants = [
         run,
-        replace(run, config=run.config.but(seed=1)),
+        replace(run, config=run.config.replace(seed=1)),
         replace(run, scores=run.scores | {"test3": 0.123}),
         replace(run, details=run.details | {"steps": 9}),
         replace(run, extras={"classes": ["a", "b"]}),

@@ -68,7 +68,7 @@ def test_a_zip_too_large_for_memory_is_entered_where_it_lies(tmp_path, monkeypat
     (tmp_path / "folder").mkdir()
     inner = write_zip(tmp_path / "folder" / "inner.zip", {"a.csv": b"1,2"})
     write_zip(tmp_path / "outer.zip", {"inner.zip": inner.read_bytes()})
-    monkeypatch.delattr(archives.Member, "read")
+    monkeypatch.delattr(archives.ArchiveMember, "read")
     (member,) = archives.members(tmp_path / source, enter=lambda _: True)
     with replace(member, size=3 * 10**9).open() as file:
         assert (str(member.path), file.read()) == ("inner.zip/a.csv", b"1,2")

@@ -10,10 +10,10 @@ from sdhc.data.photos import canine
 from sdhc.errors import InputError
 from sdhc.networks.resnet import ResNet18
 from sdhc.plots.photos import contact_sheet
+from sdhc.reproduction import dataset_study
+from sdhc.reproduction.photo_study import SETTINGS, PhotoStudy, study_photos
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
-from sdhc.studies import showcase
-from sdhc.studies.photos import SETTINGS, PhotoStudy, study_photos
 
 
 @pytest.fixture
@@ -43,11 +43,11 @@ def test_each_dog_is_in_one_split_and_each_test_dog_stands_on_both_backgrounds(a
 
 
 def test_the_study_gives_each_test_dog_the_answers_that_were_scored(asked, tmp_path, monkeypatch):
-    study = study_photos(lambda *_: None, asked.but(methods="base,sd-hc-plus"))
+    study = study_photos(lambda *_: None, asked.replace(methods="base,sd-hc-plus"))
     answers = np.array(study.dogs.chances["base"]) > 0.5
     assert (answers[:, 0] != answers[:, 1]).mean() == pytest.approx(study.scores[0][1]["flip_rate"], abs=1e-4)
     assert np.sum(study.match) == len(study.dogs.modes) == 40
-    monkeypatch.setattr(showcase, "SHIPPED", tmp_path)
+    monkeypatch.setattr(dataset_study, "SHIPPED", tmp_path)
     study.ship("tiny")
     assert asked.source not in (tmp_path / "tiny.json").read_text()
     assert PhotoStudy.shipped("tiny").against_base("test3").equals(study.against_base("test3"))
@@ -74,7 +74,7 @@ def test_the_untrained_resnet_is_resnet_18(model_folder):
 )
 def test_a_bad_setting_is_named(asked, change, message):
     with pytest.raises(InputError, match=message):
-        asked.but(**change).configs()
+        asked.replace(**change).configs()
 
 
 def test_without_the_extra_other_data_trains_and_photographs_say_what_to_install(canine_source):

@@ -3,12 +3,12 @@ import pytest
 
 from sdhc.data.sensors import sets
 from sdhc.errors import InputError
+from sdhc.reproduction.dataset_study import DatasetStudy
+from sdhc.reproduction.reproducing import choose
+from sdhc.reproduction.sensor_study import SensorStudy, in_phase, study_sensors
 from sdhc.runs.comparing import execute
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
-from sdhc.studies.paper.reproducing import choose
-from sdhc.studies.sensors import SensorStudy, in_phase, study_sensors
-from sdhc.studies.showcase import Showcase
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def asked(har_source):
 
 
 def test_a_fold_tests_on_an_unseen_user_and_is_scaled_by_its_training_rows(asked):
-    data = dataset(asked.data_config().but(fold=1), 0)
+    data = dataset(asked.data_config().replace(fold=1), 0)
     users = data.attributes[1].values
     assert {users[code] for code in data.test.rows.labels[:, 1]} == {"user 02"}
     assert set(data.train.rows.labels[:, 1].tolist()) == {0, 1, 2, 3}
@@ -27,7 +27,7 @@ def test_a_fold_tests_on_an_unseen_user_and_is_scaled_by_its_training_rows(asked
 
 def test_a_run_is_known_by_its_files_bytes(asked, har_arrays, tmp_path):
     np.savez(tmp_path / "uci_har.npz", **har_arrays)
-    assert asked.but(source=tmp_path).configs()[0].key != asked.configs()[0].key
+    assert asked.replace(source=tmp_path).configs()[0].key != asked.configs()[0].key
 
 
 def test_the_word_download_fetches_the_official_archive(tmp_path, monkeypatch, zipped, har_files):
@@ -49,7 +49,7 @@ def test_a_missing_source_is_named(name, source, message):
 
 def test_the_study_learns_the_activities_and_accounts_for_every_training_window(asked):
     options = {"steps": 30, "batch": 16, "rate": 0.003}
-    study = study_sensors(lambda *_: None, asked.but(methods="sd-hc-plus", folds=0, modes=2, options=options))
+    study = study_sensors(lambda *_: None, asked.replace(methods="sd-hc-plus", folds=0, modes=2, options=options))
     config, scores = study.scores[0]
     assert scores["accuracy"] > 0.9
     assert sum(mode.rows for mode in study.waveforms) == len(dataset(config.data, 0).train.rows)
@@ -59,8 +59,8 @@ def test_the_study_learns_the_activities_and_accounts_for_every_training_window(
 
 def test_every_row_of_table_5_scores_its_modes_on_signals(asked):
     (entry,) = choose("table-5", "uci-har")
-    brief = asked.but(folds=0, modes=2, options={"steps": 3, "batch": 8})
-    configs = [brief.but(methods=arm.method, **arm.settings).configs()[0] for arm in entry.arms]
+    brief = asked.replace(folds=0, modes=2, options={"steps": 3, "batch": 8})
+    configs = [brief.replace(methods=arm.method, **arm.settings).configs()[0] for arm in entry.arms]
     scores = execute(configs).to_pandas()[list(entry.scores)]
     assert scores.shape == (5, 3)
     assert np.isfinite(scores).all(axis=None)
@@ -74,9 +74,9 @@ def test_windows_out_of_step_keep_their_amplitude_when_averaged():
 
 def test_gains_pair_the_folds_of_one_seed(asked):
     accuracy = {"base": [0.5, 0.6, 0.7, 0.8, 0.9], "a-cmi": [0.51, 0.62, 0.71, 0.82, 0.915]}
-    configs = asked.but(methods="base,a-cmi").configs()
+    configs = asked.replace(methods="base,a-cmi").configs()
     scores = [(config, {"accuracy": accuracy[config.method][config.data.fold]}) for config in configs]
-    row = Showcase(scores=scores, failures=[]).against_base("accuracy").loc["a-cmi"]
+    row = DatasetStudy(scores=scores, failures=[]).against_base("accuracy").loc["a-cmi"]
     assert row[["gain", "gain_std"]].tolist() == pytest.approx([1.5, 0.5])
     assert row["p"] < 0.01
 

@@ -117,6 +117,6 @@ def test_no_scheduler_is_a_message(home, monkeypatch):
 
 def test_a_worker_with_other_code_refuses():
     (config,) = sdhc.Request(methods="base").configs()
-    for other in (config.but(version=config.version + 1), config.but(plugins=("0123",))):
+    for other in (config.replace(version=config.version + 1), config.replace(plugins=("0123",))):
         with pytest.raises(InputError, match="another version"):
             workers.train(workers.Batch([(other, frozenset())], "cpu", {}))

@@ -9,9 +9,9 @@ import sdhc
 from benchmarks import results_page
 from sdhc.plots.paper import figure
 from sdhc.reports import reproduction
-from sdhc.studies.paper import ENTRIES, reproducing
-from sdhc.studies.paper.outcome import SHIPPED, Outcome, recipes
-from sdhc.studies.paper.scores import SCORES, published
+from sdhc.reproduction import ENTRIES, reproducing
+from sdhc.reproduction.outcome import SHIPPED, Outcome, recipes
+from sdhc.reproduction.scores import SCORES, published
 from sdhc.studies.sweeping import request
 
 shipped = cache(reproducing.shipped)

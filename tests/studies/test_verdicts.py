@@ -4,11 +4,11 @@ import pytest
 
 from sdhc.reports import reproduction
 from sdhc.reports.results import table
-from sdhc.studies.paper.arms import A_CMI, BASE, PLUS, SD_HC
-from sdhc.studies.paper.entry import Claim, Entry, Point, versus
-from sdhc.studies.paper.outcome import Outcome, tabulate
-from sdhc.studies.paper.reproducing import Reproduction
-from sdhc.studies.paper.verdicts import findings
+from sdhc.reproduction.conditions import A_CMI, BASE, PLUS, SD_HC
+from sdhc.reproduction.entry import Claim, Entry, Point, versus
+from sdhc.reproduction.outcome import Outcome, tabulate
+from sdhc.reproduction.reproducing import Reproduction
+from sdhc.reproduction.verdicts import findings
 
 SCORES = {
     "BASE": [0.700, 0.800, 0.900],

@@ -8,7 +8,7 @@ from sdhc.runs import tabular
 @pytest.fixture
 def brief(monkeypatch):
     """Training that is long enough for an easy table, and no longer."""
-    monkeypatch.setattr(tabular, "RECIPE", tabular.RECIPE.but(steps=20))
+    monkeypatch.setattr(tabular, "RECIPE", tabular.RECIPE.replace(steps=20))
 
 
 @pytest.fixture

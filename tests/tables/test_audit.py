@@ -7,19 +7,19 @@ import pandas as pd
 import pytest
 
 import sdhc
+from sdhc.auditing import shift
+from sdhc.auditing.dependence import measure
+from sdhc.auditing.mode_profiles import describe_modes
+from sdhc.auditing.verdict import weigh
 from sdhc.cli import main
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.scaling import Scaling
 from sdhc.data.tables.synthetic import population
-from sdhc.discovery.confirmed import find_modes
+from sdhc.discovery.table_modes import find_modes
 from sdhc.paths import ASSETS
 from sdhc.plots.audit import class_maps
 from sdhc.reports.audit import FILES
 from sdhc.runs import tabular
-from sdhc.studies.audit import shift
-from sdhc.studies.audit.dependence import measure
-from sdhc.studies.audit.portraits import describe_modes
-from sdhc.studies.audit.verdict import weigh
 
 PUMPS = ASSETS / "examples" / "pumps.csv"
 

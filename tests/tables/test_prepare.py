@@ -4,8 +4,8 @@ import pytest
 
 from sdhc.data.tables import windows
 from sdhc.data.tables.examples import Examples, bin_evenly
+from sdhc.data.tables.featurizer import Featurizer
 from sdhc.data.tables.prepare import prepare
-from sdhc.data.tables.recipe import Recipe
 from sdhc.data.tables.roles import Roles
 from sdhc.errors import InputError
 from sdhc.readers.table import Table
@@ -63,7 +63,7 @@ def test_rows_without_labels_are_left_out_and_named(frame):
 
 def test_a_stored_recipe_gives_one_row_the_features_it_had_in_the_whole_table(frame):
     result = prepared(frame)
-    recipe = Recipe.model_validate_json(result.recipe.model_dump_json())
+    recipe = Featurizer.model_validate_json(result.recipe.model_dump_json())
     row = Table(pd.DataFrame({"COLOUR": [f" {frame['colour'][7].upper()}"], "x ": [str(frame["x"][7])]}))
     np.testing.assert_allclose(recipe.features(row, recipe.spans(row))[0], result.examples.x[7:8])
 

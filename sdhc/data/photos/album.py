@@ -16,7 +16,7 @@ from sdhc.data.tables.roles import SPLIT_COLUMN, Roles, given_split
 from sdhc.errors import InputError
 from sdhc.progress import Report
 from sdhc.readers import limits
-from sdhc.readers.archives import Member, Upload, members
+from sdhc.readers.archives import ArchiveMember, Upload, members
 from sdhc.readers.cells import listed
 from sdhc.readers.images import IMAGE_SUFFIXES, digest, images_among, read_picture
 from sdhc.readers.options import ReadOptions
@@ -34,7 +34,7 @@ class Album:
     """A table of labels, and the image of each of its rows."""
 
     table: Table
-    files: list[Member]
+    files: list[ArchiveMember]
     private: bool = False
     """Whether its features must not outlast the call, as an upload's must not."""
 
@@ -82,7 +82,7 @@ def open_album(source: Path | Upload, options: ReadOptions = DEFAULTS, labelled:
         labelled: Whether a table must be there. Without one, each image is a row.
     """
     if isinstance(source, Path) and source.is_file() and source.suffix.lower() in IMAGE_SUFFIXES:
-        files = [Member.on_disk(source, source.parent)]
+        files = [ArchiveMember.on_disk(source, source.parent)]
     else:
         files = list(members(source))
     images = images_among(files)
@@ -108,7 +108,7 @@ def open_album(source: Path | Upload, options: ReadOptions = DEFAULTS, labelled:
     )
 
 
-def _labels_among(files: list[Member]) -> Member | None:
+def _labels_among(files: list[ArchiveMember]) -> ArchiveMember | None:
     tables = [file for file in files if file.path.suffix.lower() in (".csv", ".tsv", ".parquet", *WORKBOOKS)]
     tables = [file for file in tables if file.path.stem.lower() == "metadata"] or tables
     if len(tables) > 1:
@@ -124,7 +124,7 @@ def _parts(path: object) -> tuple[str, ...]:
     return PurePosixPath(unicodedata.normalize("NFC", str(path).strip()).replace("\\", "/").casefold()).parts
 
 
-def _images_of(table: Table, images: list[Member], labels: PurePosixPath) -> list[Member]:
+def _images_of(table: Table, images: list[ArchiveMember], labels: PurePosixPath) -> list[ArchiveMember]:
     """Each row's image: the one at that path from the table, or else the only one whose path ends that way."""
     exact = {_parts(image.path): image for image in images}
     endings = defaultdict(list)
@@ -132,7 +132,7 @@ def _images_of(table: Table, images: list[Member], labels: PurePosixPath) -> lis
         for start in range(len(parts)):
             endings[parts[start:]].append(image)
 
-    def matches(cell: object) -> list[Member]:
+    def matches(cell: object) -> list[ArchiveMember]:
         beside = exact.get(_parts(labels.parent) + _parts(cell))
         return [beside] if beside else endings.get(_parts(cell), [])
 

@@ -11,7 +11,7 @@ from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.masks import cut_masks, read_mask, ready_masks
 from sdhc.errors import InputError
 from sdhc.progress import Report
-from sdhc.readers.archives import Member, members
+from sdhc.readers.archives import ArchiveMember, members
 from sdhc.readers.images import SIDE, digest, images_among, read_picture
 
 # Each name, with what its folder's name may contain: the name itself, or ImageNet's or Places' for it.
@@ -42,7 +42,7 @@ class Shelf:
         set_aside: Files left out because the same bytes are filed under two kinds, as placeholders are.
     """
 
-    files: list[Member]
+    files: list[ArchiveMember]
     kind: np.ndarray
     split: np.ndarray
     set_aside: list[str]
@@ -57,7 +57,7 @@ class Composites:
     """
 
     dogs: Shelf
-    masks: list[Member]
+    masks: list[ArchiveMember]
     places: Shelf
     background: np.ndarray
 
@@ -142,7 +142,7 @@ def shelve(source: Path, kinds: dict[str, str]) -> Shelf:
     return Shelf(files, kind, split[shoot], [str(file.path) for file in table["file"][ambiguous]])
 
 
-def _near_copies(files: Sequence[Member]) -> np.ndarray:
+def _near_copies(files: Sequence[ArchiveMember]) -> np.ndarray:
     """For each image, the first of those that look almost the same: a recompressed copy, or the next frame."""
     from scipy.sparse.csgraph import connected_components
     from sklearn.neighbors import radius_neighbors_graph

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sdhc.data.photos.kept import keep, recall
+from sdhc.data.photos.array_cache import keep, recall
 from sdhc.data.photos.pretrained import RESNET, channels_first, load_pretrained, normalise
 from sdhc.gpu import best_device
 from sdhc.paths import cache_folder

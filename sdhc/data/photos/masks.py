@@ -7,21 +7,21 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import torch
 
+from sdhc.data.photos.array_cache import keep, recall
 from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
-from sdhc.data.photos.kept import keep, recall
 from sdhc.data.photos.pretrained import DINO, SAM, load_pretrained
 from sdhc.errors import InputError
 from sdhc.gpu import best_device
 from sdhc.paths import cache_folder, write_atomically
 from sdhc.progress import Report, batches
-from sdhc.readers.archives import Member, members
+from sdhc.readers.archives import ArchiveMember, members
 from sdhc.readers.images import digest, encode, images_among, read_picture
 
 _RECIPE = 1
 _PROBE_PICTURES = 64
 
 
-def cut_masks(dogs: Sequence[Member], maker: str, report: Report | None = None) -> list[Member]:
+def cut_masks(dogs: Sequence[ArchiveMember], maker: str, report: Report | None = None) -> list[ArchiveMember]:
     """Each dog's mask, as an image file that is white on the dog.
 
     Args:
@@ -43,7 +43,7 @@ def cut_masks(dogs: Sequence[Member], maker: str, report: Report | None = None) 
     return [cached[key] for key in keys]
 
 
-def _cutter(maker: str, sample: list[Member], probe_file: Path) -> Callable[[np.ndarray], np.ndarray]:
+def _cutter(maker: str, sample: list[ArchiveMember], probe_file: Path) -> Callable[[np.ndarray], np.ndarray]:
     dino = load_pretrained(DINO).to(best_device())
     if (probe := recall(probe_file, "probe")) is None:
         fitted = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
@@ -52,18 +52,18 @@ def _cutter(maker: str, sample: list[Member], probe_file: Path) -> Callable[[np.
     return SamCutter(load_pretrained(SAM).to(best_device()), light) if maker == "sam" else light
 
 
-def ready_masks(dogs: Sequence[Member], source: Path) -> list[Member]:
+def ready_masks(dogs: Sequence[ArchiveMember], source: Path) -> list[ArchiveMember]:
     """Each dog's mask from a folder or zip, where it has the dog's file name, in a folder named as the dog's is.
 
     A mask whose file name belongs to one dog only may lie anywhere.
     """
     files = images_among(members(source))
-    by_stem: dict[str, list[Member]] = {}
+    by_stem: dict[str, list[ArchiveMember]] = {}
     for file in files:
         by_stem.setdefault(file.path.stem, []).append(file)
     dogs_by_stem = dict(zip(*np.unique([dog.path.stem for dog in dogs], return_counts=True), strict=True))
 
-    def mask_of(dog: PurePosixPath) -> Member:
+    def mask_of(dog: PurePosixPath) -> ArchiveMember:
         named = by_stem.get(dog.stem, [])
         if len(named) > 1 or dogs_by_stem[dog.stem] > 1:
             named = [file for file in named if file.path.parent.name == dog.parent.name]
@@ -74,7 +74,7 @@ def ready_masks(dogs: Sequence[Member], source: Path) -> list[Member]:
     return [mask_of(dog.path) for dog in dogs]
 
 
-def read_mask(file: Member, side: int) -> np.ndarray:
+def read_mask(file: ArchiveMember, side: int) -> np.ndarray:
     """How much of each pixel is dog, from 0 to 1, with shape (side, side, 1). Masks of 0s and 1s work too."""
     grey = read_picture(file, side, behind="black").max(axis=2, keepdims=True).astype(np.float32)
     return grey / (1 if grey.max() == 1 else 255)

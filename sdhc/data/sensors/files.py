@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sdhc.errors import InputError
-from sdhc.readers.archives import Member, members
+from sdhc.readers.archives import ArchiveMember, members
 
 
-def find(source: Path, pattern: str, zips: str) -> Iterator[tuple[Member, re.Match[str]]]:
+def find(source: Path, pattern: str, zips: str) -> Iterator[tuple[ArchiveMember, re.Match[str]]]:
     """The files whose paths match `pattern`, looking inside the zips whose names match `zips`."""
     for file in members(source, lambda path: bool(re.search(zips, path.name, re.IGNORECASE))):
         if match := re.search(pattern, str(file.path), re.IGNORECASE):

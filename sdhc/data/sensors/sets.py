@@ -118,6 +118,6 @@ MFD = SensorSet("mfd", mfd.URLS, mfd.read, mfd.FAULTS, groups=4, names=("fault",
     "Bearing faults from vibration. The operating condition is the nuisance. "
     "By Lessmeier and others (2016), under CC BY-NC 4.0.",
     modes=2,
-    quick=_WEARABLE.but(encoder="vibration-cnn"),
+    quick=_WEARABLE.replace(encoder="vibration-cnn"),
     paper=Recipe.paper("vibration-cnn", mode_weight=0.01, constraint_rate=5e-4),
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdhc.data.sensors.files import find, missing, parsing
 from sdhc.data.sensors.windows import Windows
-from sdhc.readers.archives import Member
+from sdhc.readers.archives import ArchiveMember
 
 URLS = ("https://archive.ics.uci.edu/static/public/240/human+activity+recognition+using+smartphones.zip",)
 ACTIVITIES = ("walking", "walking upstairs", "walking downstairs", "sitting", "standing", "lying")
@@ -32,14 +32,14 @@ def read(source: Path) -> Windows:
     return Windows(x[order].astype(np.float32), activity[order].astype(np.int64), users[order], recording)
 
 
-def _read_npz(file: Member) -> tuple[np.ndarray, ...]:
+def _read_npz(file: ArchiveMember) -> tuple[np.ndarray, ...]:
     with np.load(io.BytesIO(file.read()), allow_pickle=False) as arrays:
         if sum(entry.file_size for entry in arrays.zip.infolist()) > 10**9:
             raise ValueError("it unpacks to more than 1 GB")
         return arrays["x"], arrays["activity"], arrays["subject"]
 
 
-def _read_text(files: dict[str, Member], source: Path) -> tuple[np.ndarray, ...]:
+def _read_text(files: dict[str, ArchiveMember], source: Path) -> tuple[np.ndarray, ...]:
     def both_splits(name: str) -> np.ndarray:
         names = [f"{name}_{split}.txt" for split in ("train", "test")]
         if absent := [each for each in names if each not in files]:

@@ -40,7 +40,7 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Split:
+class FoldWindows:
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
@@ -68,7 +68,7 @@ def break_at(signal: np.ndarray, breaks: np.ndarray) -> Sequence[np.ndarray]:
     return np.split(signal, np.flatnonzero(breaks) + 1)
 
 
-def leave_group_out(windows: Windows, groups: int, fold: int, generator: np.random.Generator) -> Split:
+def leave_group_out(windows: Windows, groups: int, fold: int, generator: np.random.Generator) -> FoldWindows:
     """Test on one group of nuisance values, and split the rest 80 to 20 into training and validation.
 
     Validation takes one stretch of each (target, nuisance) pair's windows. The training windows that overlap
@@ -92,7 +92,7 @@ def leave_group_out(windows: Windows, groups: int, fold: int, generator: np.rand
     train = ~(test | validation | overlapping)
     if not (train.any() and validation.any()):
         raise InputError("These recordings are too short to split into training and validation. Add the rest.")
-    return Split(np.flatnonzero(train), np.flatnonzero(validation), np.flatnonzero(test))
+    return FoldWindows(np.flatnonzero(train), np.flatnonzero(validation), np.flatnonzero(test))
 
 
 def scale_to_training(x: np.ndarray, train: np.ndarray) -> np.ndarray:

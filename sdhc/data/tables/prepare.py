@@ -7,7 +7,7 @@ import pandas as pd
 
 from sdhc.data.tables import screening, windows
 from sdhc.data.tables.examples import TEST, TRAIN, VALIDATION, Examples, check_values
-from sdhc.data.tables.recipe import Column, Recipe, example_of_rows
+from sdhc.data.tables.featurizer import Column, Featurizer, example_of_rows
 from sdhc.data.tables.roles import SPLIT_COLUMN, Roles, category_labels, given_split, nuisance_labels, target_labels
 from sdhc.errors import InputError
 from sdhc.readers.cells import listed
@@ -21,7 +21,7 @@ class Prepared:
 
     table: Table
     examples: Examples
-    recipe: Recipe
+    recipe: Featurizer
     example_of_rows: np.ndarray  # -1 for a row that was left out
     set_aside: dict[str, str]  # column: why
     notes: list[str]
@@ -94,7 +94,7 @@ def prepare(table: Table, roles: Roles) -> Prepared:
         stretches = None
     else:
         spans, stretches = _windows(roles.window, recording, target, nuisance, split, notes)
-    recipe = Recipe(
+    recipe = Featurizer(
         columns=tuple(Column.fit(table, name, training_rows) for name in candidates if name not in set_aside),
         window=roles.window,
         recording=names.recording if roles.window else None,

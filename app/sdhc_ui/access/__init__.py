@@ -1,0 +1,1 @@
+"""Who is the host, and what a visitor may do."""

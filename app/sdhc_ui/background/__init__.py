@@ -1,0 +1,1 @@
+"""Work that pages ask for, and the queue in which visitors take turns."""

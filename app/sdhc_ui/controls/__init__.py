@@ -1,0 +1,1 @@
+"""Widgets, and the link that holds their values."""

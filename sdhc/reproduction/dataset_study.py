@@ -1,0 +1,68 @@
+"""A comparison on data that needs a source, kept small enough to ship so that its page opens without one."""
+
+import json
+import math
+from typing import Self
+
+import pandas as pd
+from pydantic import BaseModel
+
+from sdhc.config import RunConfig
+from sdhc.errors import InputError
+from sdhc.evaluation.significance import paired_p
+from sdhc.paths import ASSETS, write_atomically
+from sdhc.progress import Report
+from sdhc.runs.comparing import execute
+from sdhc.runs.request import Request
+from sdhc.runs.run import Comparison, Run
+
+METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-plus")
+SHIPPED = ASSETS / "results" / "pages"
+
+
+class DatasetStudy(BaseModel):
+    """Each run's config and scores. A subclass adds what its page draws."""
+
+    scores: list[tuple[RunConfig, dict[str, float]]]
+    failures: list[str]
+
+    @property
+    def comparison(self) -> Comparison:
+        return Comparison([Run(config, scores) for config, scores in self.scores], failures=self.failures)
+
+    def against_base(self, score: str) -> pd.DataFrame:
+        """For each method, in percent: `mean` and `std`, and the paired `gain` over BASE with `gain_std` and `p`.
+
+        Seeds are paired, each averaged over its folds. With a single seed, folds are.
+        """
+        records = self.comparison.to_pandas()
+        unit = "fold" if "fold" in records and records["seed"].nunique() == 1 else "seed"
+        wide = 100 * records.pivot_table(score, unit, "method", sort=False)
+        gains = wide.drop(columns="base").sub(wide["base"], axis=0) if "base" in wide else wide[[]]
+        p = pd.Series({method: paired_p(gains[method], 0) for method in gains}, dtype=float)
+        columns = {"mean": wide.mean(), "std": wide.std(), "gain": gains.mean(), "gain_std": gains.std(), "p": p}
+        return pd.DataFrame(columns, index=wide.columns)
+
+    def ship(self, name: str) -> None:
+        """Write it without the source's path, and without the fields that hold the source's own data."""
+        body = self.model_dump(mode="json") | {"scores": [(run.portable(), scores) for run, scores in self.scores]}
+        write_atomically(SHIPPED / f"{name}.json", f"{json.dumps(body, separators=(',', ':'))}\n".encode())
+
+    @classmethod
+    def shipped(cls, name: str) -> Self | None:
+        path = SHIPPED / f"{name}.json"
+        return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
+
+
+def train(report: Report, request: Request, device: str) -> tuple[DatasetStudy, list[Run]]:
+    """The request's scores, and the runs of its first seed and fold with their weights."""
+    comparison = execute(request.configs(), device, on_progress=lambda at: report(at.share, at.activity), weights=True)
+    if not comparison.runs:
+        raise InputError(" ".join(comparison.failures))
+    scores = [
+        (run.config, {name: round(score, 5) for name, score in run.scores.items() if math.isfinite(score)})
+        for run in comparison.runs
+    ]
+    first = comparison.runs[0].config
+    shown = [run for run in comparison.runs if (run.config.data, run.config.seed) == (first.data, first.seed)]
+    return DatasetStudy(scores=scores, failures=comparison.failures), shown

@@ -1,0 +1,60 @@
+"""What the Photos page shows: a comparison on Canine-BG, its modes, and each test dog on both backgrounds."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from sdhc.config import DataConfig
+from sdhc.data.photos.canine import CANINE_BG, STRONG_COR_H
+from sdhc.data.photos.composites import compose
+from sdhc.progress import Report
+from sdhc.reproduction.dataset_study import DatasetStudy, train
+from sdhc.runs.request import Request
+from sdhc.runs.run import dataset
+
+SETTINGS = {"table-16": None, "strong": STRONG_COR_H}
+"""The cor_h of each shipped study."""
+
+
+class Dogs(BaseModel):
+    """What the first seed's runs made of each dog. It takes the source's photographs to show them."""
+
+    data: DataConfig
+    modes: list[int]
+    """Of each training dog, as discovered; empty if no method discovers modes."""
+    places: list[int]
+    """The kind of background that each training dog stood on."""
+    chances: dict[str, list[list[float]]]
+    """For each method, the chance it gives to "pet dog": shape (test dogs, places)."""
+
+
+class PhotoStudy(DatasetStudy):
+    match: list[list[int]]
+    """The first seed's training dogs, counted by breed and discovered mode."""
+    dogs: Dogs | None = Field(None, exclude=True)
+    """The shipped studies leave it out."""
+
+
+def study_photos(report: Report, request: Request, device: str = "auto") -> PhotoStudy:
+    """Build whatever is not cached of the data set, train the request's runs or find them stored, and describe them."""
+    config = request.data_config()
+    composites = compose(Path(str(config.source)), str(config.options["masks"]), report)
+    if request.spec is CANINE_BG:
+        composites.features(report)
+    scored, shown = train(report, request, device)
+    data = dataset(config, shown[0].config.seed)
+    discovering = next((run for run in shown if run.config.discovery), None)
+    dogs = Dogs(
+        data=config,
+        modes=discovering.arrays["modes"].tolist() if discovering else [],
+        places=data.train.rows.labels[:, 1].tolist(),
+        chances={
+            run.config.method: run.model.logits(data.test.rows).softmax(1)[:, 1].view(data.twins, -1).T.tolist()
+            for run in shown
+        },
+    )
+    return PhotoStudy(
+        **dict(scored),
+        match=discovering.details["match"] if discovering else [],
+        dogs=dogs,
+    )
