@@ -24,7 +24,7 @@ def badge(finding: Finding) -> str:
     return f":{results.COLOURS[finding.verdict]}-badge[{finding.verdict}]"
 
 
-def cell(one: results.Cell) -> str:
+def cell(one: results.ResultCell) -> str:
     here = one.here.replace("*", r"\*").replace(" ± ", "\u00a0±\u00a0")
     return f"{here} :gray[({one.paper})]" if one.paper else here
 

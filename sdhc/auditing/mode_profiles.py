@@ -11,7 +11,7 @@ from sdhc.data.tables.examples import Examples
 from sdhc.discovery.mixture import DIMENSIONS
 from sdhc.discovery.projection import compact, means, members, principal, sample, whitener
 from sdhc.randomness import numpy_stream
-from sdhc.readers.archives import Member
+from sdhc.readers.archives import ArchiveMember
 from sdhc.readers.cells import spell_distinctly
 from sdhc.readers.images import read_picture
 
@@ -64,7 +64,7 @@ def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray)
     return "; ".join(marks) or "many features, each a little"
 
 
-def picture_modes(audit: Audit, files: Sequence[Member]) -> Audit:
+def picture_modes(audit: Audit, files: Sequence[ArchiveMember]) -> Audit:
     """An audit of images, one file an example, with each mode shown by some of its own and not by features' numbers."""
     rng = numpy_stream(audit.seed, "pictures")
     cells = audit.examples.target.codes * len(files) + audit.modes

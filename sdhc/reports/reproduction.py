@@ -9,7 +9,7 @@ from sdhc.paths import write_atomically
 from sdhc.plots.paper import figure
 from sdhc.reports import results
 from sdhc.reports.page import render
-from sdhc.reports.results import ADDED, Cell, table
+from sdhc.reports.results import ADDED, ResultCell, table
 from sdhc.reports.sheets import to_csv
 from sdhc.reproduction.outcome import Outcome
 from sdhc.reproduction.reproducing import Reproduction
@@ -66,7 +66,7 @@ def html(reproduction: Reproduction) -> str:
     )
 
 
-def _bracketed(cell: Cell) -> str:
+def _bracketed(cell: ResultCell) -> str:
     return f"{cell.here} ({cell.paper})" if cell.paper else cell.here
 
 
@@ -74,7 +74,7 @@ def latex(outcome: Outcome) -> str:
     """One table float. It needs the packages booktabs and graphicx."""
     laid = table(outcome)
 
-    def lines(rows: list[list[Cell]]) -> list[str]:
+    def lines(rows: list[list[ResultCell]]) -> list[str]:
         return [" & ".join(_bracketed(cell).translate(_LATEX) for cell in row) + r" \\" for row in rows]
 
     caption = f"{outcome.entry.heading}, {outcome.title}. {outcome.caption} {laid.key}".translate(_LATEX)
@@ -85,7 +85,7 @@ def latex(outcome: Outcome) -> str:
             rf"\caption{{{caption}}}\label{{tab:{outcome.entry.slug}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(laid.headings)}}}\toprule",
-            *lines([list(map(Cell, laid.headings))]),
+            *lines([list(map(ResultCell, laid.headings))]),
             r"\midrule",
             *lines(laid.rows),
             *divider,

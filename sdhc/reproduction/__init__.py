@@ -1,10 +1,11 @@
 """The table of what `sdhc reproduce` reproduces. A data set joins a table or figure with one more entry."""
 
 from sdhc.reproduction import figures, sensors_and_photos, tables
+from sdhc.reproduction.entry import Entry
 
 IMAGES = ("cmnist", "cfashion")
 
-ENTRIES = (
+ENTRIES: tuple[Entry, ...] = (
     *map(tables.baselines, IMAGES),
     *map(tables.variants, IMAGES),
     *map(tables.disentanglement, IMAGES),

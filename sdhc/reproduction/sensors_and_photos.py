@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sdhc.data.photos.canine import SEEN_BEFORE, STRONG_COR_H
-from sdhc.reproduction import arms, tables
+from sdhc.reproduction import conditions, tables
 from sdhc.reproduction.conditions import A_CMI, BASE, CONSTRAINTS, LIMIT, PLUS, SD_HC, SD_HC_E, SD_HC_OURS, SD_HC_T
 from sdhc.reproduction.entry import Claim, Entry, Point, versus
 
@@ -19,9 +19,9 @@ def _canine(entry: Entry) -> Entry:
 def _canine_ours(part: str, **settings: float) -> Entry:
     claims = (
         Claim("SD-HC+ beats BASE on test 3.", "above", versus(PLUS, BASE, "test3"), ours=True),
-        Claim("SD-HC+ beats Balanced, GEORGE and DFR.", "above", versus(PLUS, arms.RIVALS, "test3"), ours=True),
+        Claim("SD-HC+ beats Balanced, GEORGE and DFR.", "above", versus(PLUS, conditions.RIVALS, "test3"), ours=True),
     )
-    rows = (*_HEADLINE, SD_HC_T, *arms.RIVALS, LIMIT)
+    rows = (*_HEADLINE, SD_HC_T, *conditions.RIVALS, LIMIT)
     scores = ("test1", "test2", "test3", "worst_cell", "ari")
     note = "The limit is BASE with every dog indoors."
     return Entry(
@@ -40,7 +40,7 @@ def _sensor_ours() -> Entry:
 
 
 def _pretrainings(data: str) -> Entry:
-    rows = tuple(arms.PRETRAININGS.values())
+    rows = tuple(conditions.PRETRAININGS.values())
     as_printed = ((Point(rows[0], "silhouette"), Point(rows[0], "silhouette", published=True)),)
     claims = (Claim("k-means on BASE finds clusters as clear as printed.", "reaches", as_printed, margin=0.05),)
     note = "True modes are unknown, so these score the clusters' shape, in the representation that was clustered."

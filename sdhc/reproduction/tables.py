@@ -1,6 +1,6 @@
 """The paper's tables, and one of our own. Each function gives the entry for one data set."""
 
-from sdhc.reproduction import arms
+from sdhc.reproduction import conditions
 from sdhc.reproduction.conditions import A_CMI, BASE, CONSTRAINTS, LIMIT, PLUS, SD_HC, SD_HC_OURS, SD_HC_T, VARIANTS
 from sdhc.reproduction.entry import Claim, Entry, Point, versus
 
@@ -29,7 +29,11 @@ def all_tests(name: str, data: str) -> Entry:
         Claim("BASE falls from test 1 to test 3.", "below", ((Point(BASE, "test3"), Point(BASE, "test1")),)),
         Claim("BASE beats SD-HC on test 1, where the shortcut pays.", "above", versus(BASE, SD_HC, "test1")),
         Claim("SD-HC beats BASE on test 2.", "above", versus(SD_HC, BASE, "test2")),
-        Claim("MMD, DTS, IDE-VC and MI fall below BASE on test 3.", "above", versus(BASE, arms.UNCONDITIONAL, "test3")),
+        Claim(
+            "MMD, DTS, IDE-VC and MI fall below BASE on test 3.",
+            "above",
+            versus(BASE, conditions.UNCONDITIONAL, "test3"),
+        ),
     )
     scores = tuple(f"test{test}{kind}" for test in (1, 2, 3) for kind in ("", "_f1"))
     return Entry(
@@ -51,14 +55,18 @@ def variants(data: str, score: str = "test3", true_modes: bool = True) -> Entry:
             "A critic for each target value beats one a mode (-ID) and one in all (-SD).", "above", against("id", "sd")
         ),
     )
-    rows = (*VARIANTS.values(), SD_HC, arms.SD_HC_E, *[SD_HC_T] * true_modes, SD_HC_OURS, PLUS)
+    rows = (*VARIANTS.values(), SD_HC, conditions.SD_HC_E, *[SD_HC_T] * true_modes, SD_HC_OURS, PLUS)
     note = "Marigold is an exact acceleration of k-means, so SD-HC-MG can differ from SD-HC only by rounding."
     return Entry("table-2", data, "Variants", rows, (score, f"{score}_f1"), claims, tested=SD_HC, note=note)
 
 
 def disentanglement(data: str) -> Entry:
     claims = (
-        Claim("Every constraint but HFS lowers MI.", "above", versus(BASE, (*arms.UNCONDITIONAL, A_CMI, SD_HC), "mi")),
+        Claim(
+            "Every constraint but HFS lowers MI.",
+            "above",
+            versus(BASE, (*conditions.UNCONDITIONAL, A_CMI, SD_HC), "mi"),
+        ),
         Claim("SD-HC has the lowest DCI-I.", "below", versus(SD_HC, (BASE, *CONSTRAINTS), "dci_i")),
         Claim("The six other constraints raise DCI-I.", "below", versus(BASE, CONSTRAINTS, "dci_i")),
     )
@@ -70,8 +78,8 @@ def disentanglement(data: str) -> Entry:
 
 
 def pretrainings(data: str, best: str) -> Entry:
-    plain = arms.PRETRAININGS["base"]
-    winner = arms.PRETRAININGS[best]
+    plain = conditions.PRETRAININGS["base"]
+    winner = conditions.PRETRAININGS[best]
     as_printed = ((Point(plain, "ari"), Point(plain, "ari", published=True)),)
     claims = (
         Claim("k-means on BASE finds the modes as well as printed.", "reaches", as_printed, margin=0.05),
@@ -83,7 +91,7 @@ def pretrainings(data: str, best: str) -> Entry:
                 ((Point(arm, "ari"), Point(winner, "ari", published=True)),),
                 ours=True,
             )
-            for arm in (arms.CELL_WISE["cell-wise-single"], arms.CELL_WISE["cell-wise-base"])
+            for arm in (conditions.CELL_WISE["cell-wise-single"], conditions.CELL_WISE["cell-wise-base"])
         ),
     )
     note = (
@@ -92,7 +100,7 @@ def pretrainings(data: str, best: str) -> Entry:
         "on each row's modes. The last row averages several reads of each image, which the paper does not, so no "
         "claim rests on it."
     )
-    rows = (*arms.PRETRAININGS.values(), *arms.CELL_WISE.values())
+    rows = (*conditions.PRETRAININGS.values(), *conditions.CELL_WISE.values())
     scores = ("cluster_accuracy", "ari", "nmi", "nuisance_nmi", "rarest_cell", "test3")
     return Entry("table-4", data, "Mode discovery", rows, scores, claims, note=note)
 
@@ -121,7 +129,7 @@ def four_attributes(test: int) -> Entry:
 
 
 def ours(data: str) -> Entry:
-    single = (arms.PLUS_SINGLE, arms.PLUS_BASE)
+    single = (conditions.PLUS_SINGLE, conditions.PLUS_BASE)
     claims = (
         *(
             Claim(
@@ -133,13 +141,13 @@ def ours(data: str) -> Entry:
             for arm in single
         ),
         Claim("With our discovery, SD-HC beats BASE.", "above", versus(SD_HC_OURS, BASE, "test3"), ours=True),
-        Claim("SD-HC+ beats Balanced, GEORGE and DFR.", "above", versus(PLUS, arms.RIVALS, "test3"), ours=True),
+        Claim("SD-HC+ beats Balanced, GEORGE and DFR.", "above", versus(PLUS, conditions.RIVALS, "test3"), ours=True),
         Claim("SD-HC+ comes close to the limit.", "reaches", versus(PLUS, LIMIT, "test3"), 0.04, ours=True),
     )
     note = (
         "The default discovery averages several reads of each image, each with a new mask. The paper cannot, so only "
         "the one-read rows are compared with its SD-HC. The limit is BASE on the same images without their colour."
     )
-    rows = (BASE, SD_HC, SD_HC_OURS, PLUS, *single, arms.PLUS_LABELS, *arms.RIVALS, LIMIT)
+    rows = (BASE, SD_HC, SD_HC_OURS, PLUS, *single, conditions.PLUS_LABELS, *conditions.RIVALS, LIMIT)
     scores = ("test1", "test2", "test3", "worst_cell", "ari")
     return Entry("ours", data, "Beyond the paper", rows, scores, claims, tested=PLUS, note=note)

@@ -5,9 +5,9 @@ import psutil
 import pytest
 
 from sdhc.errors import InputError
-from sdhc.runs import queue as queues
 from sdhc.runs.comparing import execute
 from sdhc.runs.request import Request
+from sdhc_ui.background import fair_queue as queues
 from sdhc_ui.background.fair_queue import Queue
 from sdhc_ui.background.requests import Call, Pace, Training
 from tests import queue_jobs
