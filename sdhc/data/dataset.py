@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import torch
 from torch import Tensor
@@ -11,6 +11,9 @@ from sdhc.config import DataConfig, Option, Recipe
 from sdhc.data.correlation import Correlation
 
 TESTS = ("test1", "test2", "test3")
+TARGET = 0
+NUISANCE = 1
+"""The places of the target and the first nuisance among a data set's attributes, and so among the label columns."""
 Render = Callable[[Tensor, Tensor, Tensor | None], Tensor]
 """Stored rows, their labels and their uniform noise, to the network's inputs."""
 
@@ -46,9 +49,21 @@ class Rows:
     """Each row's own uniform draws, such as its occlusion mask."""
     fresh: bool = False
     """Whether training draws the noise anew at each read."""
+    recordings: Tensor | None = None
+    """Rows that share a number are repeated measurements. None if every row is independent."""
+    gaps: Tensor | None = None
+    """True where a stored value stands in for a missing one."""
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def target(self) -> Tensor:
+        return self.labels[:, TARGET]
+
+    @property
+    def nuisance(self) -> Tensor:
+        return self.labels[:, NUISANCE]
 
     def read(self, index: Tensor | slice = slice(None), generator: torch.Generator | None = None) -> Tensor:
         """The inputs of some rows. Without a generator, they are the same at every read."""
@@ -88,7 +103,7 @@ class Rows:
 
         def intervene(stored: Tensor, labels: Tensor, noise: Tensor | None) -> Tensor:
             labels = labels.clone()
-            labels[:, 1:] = nuisance
+            labels[:, NUISANCE:] = nuisance
             return render(stored, labels, noise)
 
         return replace(self, render=intervene)
@@ -99,8 +114,8 @@ class Rows:
         return replace(self, render=lambda *read: step(render(*read)))
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> "Rows":
-        noise = None if self.noise is None else change(self.noise)
-        return replace(self, stored=change(self.stored), labels=change(self.labels), noise=noise)
+        changed: dict[str, Any] = {name: change(value) for name, value in vars(self).items() if torch.is_tensor(value)}
+        return replace(self, **changed)
 
 
 def _at(tensor: Tensor, index: Tensor | slice) -> Tensor:
@@ -173,5 +188,7 @@ class DataSpec:
     """The quick schedule's length when there is no source, and a small sample stands in."""
     raw_features: bool = True
     """Whether distances between inputs mean something. If not, discovery works on BASE's representation."""
+    discovery: str = "cell-wise"
+    """The default, by its name in the discovery table."""
     strengths: Mapping[str, float] = field(default_factory=dict)
     """Tuned constraint weights on the quick schedule, by method, in place of the recipe's."""
