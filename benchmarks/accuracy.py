@@ -37,7 +37,7 @@ def toy() -> None:
 
 
 def _counts(split: Any, single: bool) -> list[int]:
-    rows = split.rows.take(split.modes[:, 0] % 3 == 0) if single else split.rows
+    rows = split.rows.take(split.true_modes[:, 0] % 3 == 0) if single else split.rows
     target, nuisance = rows.labels.numpy().T
     found = cell_wise(rows.read().numpy(), target, nuisance, None, np.random.default_rng(0))
     return [int(found[target == value].max()) + 1 for value in (0, 1)]

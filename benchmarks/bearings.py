@@ -10,11 +10,12 @@ import argparse
 import numpy as np
 
 from sdhc.config import DataConfig
-from sdhc.data.sensors.sets import MFD, SensorSet
+from sdhc.data.sensors.sets import SensorSet
 from sdhc.data.sensors.windows import Recording, Windows, cut_windows
-from sdhc.runs.fitting import fit
+from sdhc.execution.executor import Resources, execute
+from sdhc.execution.tasks import Task
 from sdhc.runs.request import Request
-from sdhc.training import devices
+from sdhc.runs.run import Failure
 
 
 def main() -> None:
@@ -31,10 +32,10 @@ def main() -> None:
 
     config = DataConfig(name="mfd", fold=0, source=arguments.file)
     data = SensorSet("", (), read, tuple(map(str, faults)), groups=4).build(config, seed=0)
-    request = Request(options={"steps": arguments.steps})
-    work = [(request.config(config, method, 0, MFD), data) for method in ("base", "sd-hc-plus")]
-    for run in fit(work, devices.resolve("auto")):
-        print(run if isinstance(run, str) else f"{run.label}: {run.scores['accuracy']:.1%} on the held-out load")
+    request = Request(data="mfd", options={"steps": arguments.steps})
+    tasks = [Task(request.config(config, method, seed=0), data=data) for method in ("base", "sd-hc-plus")]
+    for run in execute(tasks, Resources()).values():
+        print(run if isinstance(run, Failure) else f"{run.label}: {run.scores['accuracy']:.1%} on the held-out load")
 
 
 if __name__ == "__main__":

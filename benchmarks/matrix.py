@@ -5,7 +5,6 @@ Memory is the peak of the process, or the server, with its workers.
 """
 
 import os
-import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -22,8 +21,8 @@ from playwright.sync_api import Page
 import sdhc
 from benchmarks.measuring import run_command, timed
 from benchmarks.serving import PATIENCE_MS, Server, chromium, finished, settle
+from sdhc import cache
 from sdhc.data.tables.synthetic import population
-from sdhc.paths import cache_folder
 from sdhc.readers.images import encode
 from sdhc_ui.page_runs import AXES
 
@@ -157,7 +156,7 @@ def cases(folder: Path, scale: int) -> list[Case]:
 def afresh(cases: list[Case]) -> Iterator[Case]:
     """No case finds another's image features in the cache."""
     for case in cases:
-        shutil.rmtree(cache_folder() / "features", ignore_errors=True)
+        cache.clear()
         yield case
 
 

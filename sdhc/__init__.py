@@ -13,7 +13,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 _HOMES = {
-    "compare": "sdhc.runs.comparing",
+    "compare": "sdhc.execution.comparing",
     "sweep": "sdhc.studies.sweeping",
     "tune": "sdhc.studies.tuning",
     "reproduce": "sdhc.reproduction.reproducing",
@@ -26,6 +26,7 @@ _HOMES = {
     "Request": "sdhc.runs.request",
     "Run": "sdhc.runs.run",
     "Comparison": "sdhc.runs.run",
+    "Failure": "sdhc.runs.run",
     "InputError": "sdhc.errors",
     "load_plugins": "sdhc.registry",
     "DATASETS": "sdhc.data",

@@ -16,16 +16,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdhc.data.tables.examples import check_values, label_array
 from sdhc.data.tables.scaling import Scaling
-from sdhc.discovery.table_modes import find_modes
+from sdhc.discovery.modes import Features, Modes
 from sdhc.errors import InputError
+from sdhc.execution.tables import find_modes, train_on_table
 from sdhc.methods import METHODS
 from sdhc.networks.model import Model
+from sdhc.progress import OnProgress
 from sdhc.randomness import numpy_stream
 from sdhc.readers.limits import check_shape
 from sdhc.runs import checkpoint
-from sdhc.runs.fitting import OnProgress
 from sdhc.runs.run import Run
-from sdhc.runs.tabular import fit_rows
 
 DEFAULT_METHOD = "sd-hc-plus"
 
@@ -84,29 +84,31 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         if len(self.classes_) < 2:
             raise InputError("y holds only one class. It needs two or more.")
         check_values("target", "y", self.classes_.tolist())
-        values = np.zeros(len(x), int)
-        if nuisance is not None:
-            given = label_array("nuisance", nuisance, len(x))
-            check_values("nuisance", "nuisance", given.names)
-            values = given.codes
-        elif self.method != "base":
+        if nuisance is None and self.method != "base":
             warnings.warn("With no nuisance there is nothing to remove. Call fit(X, y, nuisance=...).", stacklevel=2)
-
+        nuisance_codes = _nuisance_codes(nuisance, len(x))
+        recordings = np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes
+        validating = _validation_mask(validation, len(x))
         seed = int(check_random_state(self.random_state).randint(2**31))
-        together = np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes
-        validating = np.zeros(len(x), bool) if validation is None else np.asarray(validation, bool)
-        if validating.shape != (len(x),) or validating.all():
-            raise InputError(f"validation needs one truth value for each of the {len(x):,} rows, and not all true.")
+
         self.scaling_ = Scaling.fit(x[~validating] if validating.any() else x)
-        x, self.modes_ = self.scaling_(x), np.zeros(len(x), int)
+        features = Features(self.scaling_(x), target, nuisance_codes, len(self.classes_), recordings)
         if modes is not None:
-            known = label_array("mode", modes, len(x)).codes
-            for value in range(len(self.classes_)):
-                self.modes_[target == value] = np.unique(known[target == value], return_inverse=True)[1]
+            self.modes_ = Modes.from_clusters(features, label_array("mode", modes, len(x)).codes).within_class()
         elif nuisance is not None and METHODS[self.method].modes:
-            self.modes_ = find_modes(x, target, values, together, numpy_stream(seed, "modes"))
-        labels = np.stack([target, values, self.modes_], 1)
-        (run,) = fit_rows(x, labels, together, [self.method], seed, self.steps, self.device, on_progress, validating)
+            self.modes_ = find_modes(features, numpy_stream(seed, "modes")).within_class()
+        else:
+            self.modes_ = np.zeros(len(x), int)
+        (run,) = train_on_table(
+            features,
+            self.modes_,
+            [self.method],
+            seed,
+            validating=validating,
+            steps=self.steps,
+            device=self.device,
+            on_progress=on_progress,
+        )
         self.run_ = Run(run.config, {"validation": run.scores["validation"]}, weights=run.weights)
         return self
 
@@ -173,3 +175,18 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _nuisance_codes(nuisance: ArrayLike | None, rows: int) -> np.ndarray:
+    if nuisance is None:
+        return np.zeros(rows, int)
+    labels = label_array("nuisance", nuisance, rows)
+    check_values("nuisance", "nuisance", labels.names)
+    return labels.codes
+
+
+def _validation_mask(validation: ArrayLike | None, rows: int) -> np.ndarray:
+    mask = np.zeros(rows, bool) if validation is None else np.asarray(validation, bool)
+    if mask.shape != (rows,) or mask.all():
+        raise InputError(f"validation needs one truth value for each of the {rows:,} rows, and not all true.")
+    return mask

@@ -28,6 +28,11 @@ class Registry[Row](dict[str, Row]):
         super().__setitem__(name, row)
         self.digests[name] = _loading[-1] if _loading else UNTRACKED
 
+    def check(self, name: str) -> None:
+        """Refuse an unknown name before any work starts."""
+        if name not in self:
+            self.__missing__(name)
+
     def __missing__(self, name: str) -> Row:
         raise InputError(f"There is no {self.noun} {name!r}. Choose from {', '.join(self)}, or load its plug-in.")
 

@@ -6,34 +6,35 @@ import time
 import torch
 
 from sdhc.errors import InputError
+from sdhc.progress import Progress
 
 
-def gated(report, gate, value=None):
+def gated(on_progress, gate, value=None):
     """Runs until its gate file exists."""
     while not gate.exists():
-        report(0.5, "At the gate")
+        on_progress(Progress(0.5, "At the gate"))
         time.sleep(0.01)
     return value
 
 
-def logged(report, log, name):
+def logged(on_progress, log, name):
     with log.open("a") as file:
         print(name, file=file)
     return torch.get_num_threads()
 
 
-def deaf(report):
-    report(0.5, "Not listening")
+def deaf(on_progress):
+    on_progress(Progress(0.5, "Not listening"))
     time.sleep(600)
 
 
-def refuse(report):
+def refuse(on_progress):
     raise InputError("Choose another.")
 
 
-def crash(report):
+def crash(on_progress):
     raise KeyError("private")
 
 
-def die(report):
+def die(on_progress):
     os._exit(1)

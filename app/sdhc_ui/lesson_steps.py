@@ -49,8 +49,8 @@ def _shares(request: Request, by_mode: bool, answered: bool) -> np.ndarray:
     config = request.configs()[0]
     data = dataset(config.data, config.seed)
     scene = method_panels.scene_of(config, "train").board
-    assert data.train.modes is not None and scene.points is not None
-    groups, heights = (data.train.modes if by_mode else data.train.rows.labels).numpy().T
+    assert data.train.true_modes is not None and scene.points is not None
+    groups, heights = (data.train.true_modes if by_mode else data.train.rows.labels).numpy().T
     table = contingency(groups, heights)
     shares = table[:, 1] / table.sum(1)
     target = data.attributes[0]

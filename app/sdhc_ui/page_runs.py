@@ -19,9 +19,9 @@ from sdhc.discovery.kmeans import count_curves
 from sdhc.discovery.projection import principal
 from sdhc.evaluation.embedding import tsne
 from sdhc.methods import METHODS
-from sdhc.progress import Report
+from sdhc.progress import OnProgress, Progress
 from sdhc.randomness import numpy_stream
-from sdhc.runs.labelling import features
+from sdhc.runs.discovery_inputs import averaged_inputs
 from sdhc.runs.request import Request
 from sdhc.runs.run import Run, dataset
 from sdhc.studies.sweeping import request as request_of
@@ -169,30 +169,30 @@ def _shown(run: Run) -> Rows:
     return as_seen(run.config, split.rows.take(torch.as_tensor(index)))
 
 
-def representation_map(report: Report, run: Run) -> np.ndarray:
+def representation_map(on_progress: OnProgress, run: Run) -> np.ndarray:
     """t-SNE of a run's representation of the shown training rows."""
-    report(0.2, "t-SNE")
+    on_progress(Progress(0.2, "t-SNE"))
     return tsne(run.model.encode(_shown(run)).numpy())
 
 
 def _clustered(run: Run, rows: Rows) -> np.ndarray:
     if DATASETS[run.config.data.name].raw_features:
-        return features(rows, reads=8, seed=0)
+        return averaged_inputs(rows, reads=8, seed=0)
     return run.model.encode(rows).numpy()
 
 
-def input_map(report: Report, run: Run) -> np.ndarray:
+def input_map(on_progress: OnProgress, run: Run) -> np.ndarray:
     """t-SNE of the shown training rows' inputs, or of the run's representation where those say little.
 
     A constructed nuisance is taken out first, or it would be all that the map shows.
     """
-    report(0.2, "t-SNE")
+    on_progress(Progress(0.2, "t-SNE"))
     rows = _shown(run).under(0) if run.config.data.table else _shown(run)
     return tsne(principal(_clustered(run, rows), 30, numpy_stream(0, "map")))
 
 
-def elbow_and_bic(report: Report, run: Run) -> list[dict[str, float]]:
-    report(0.2, "Fitting each count")
+def elbow_and_bic(on_progress: OnProgress, run: Run) -> list[dict[str, float]]:
+    on_progress(Progress(0.2, "Fitting each count"))
     split, index = shown_rows(dataset(run.config.data, run.config.seed), count=3000)
     rows = split.rows.take(torch.as_tensor(index))
     return count_curves(_clustered(run, rows), rows.labels[:, 0].numpy(), numpy_stream(0, "count curves"))

@@ -14,7 +14,9 @@ from pathlib import Path
 import streamlit as st
 
 from sdhc.errors import InputError
-from sdhc.runs import checkpoint, store
+from sdhc.execution import store
+from sdhc.execution.run_folder import RunFolder, name_of
+from sdhc.runs import checkpoint
 from sdhc.runs.run import Run
 from sdhc_ui.access import permissions
 
@@ -71,7 +73,7 @@ class VisitorRuns:
         self._lock = threading.Lock()
 
     def keep(self, run: Run) -> str:
-        name = store.name_of(run)
+        name = name_of(run)
         with self._lock:
             if name not in self._contents:
                 content = checkpoint.to_bytes(run)
@@ -126,7 +128,7 @@ def shipped() -> dict[str, SavedRun]:
     return _file_entries("Shipped", store.shipped())
 
 
-def _file_entries(place: str, folder: store.Store) -> dict[str, SavedRun]:
+def _file_entries(place: str, folder: RunFolder) -> dict[str, SavedRun]:
     modified: dict[Path, int] = {}
     for path in folder.files():
         with suppress(FileNotFoundError):  # Another tab has just moved it.

@@ -9,6 +9,7 @@ import streamlit as st
 
 from sdhc.config import RunConfig
 from sdhc.errors import InputError, memory_explained
+from sdhc.execution.tasks import Need
 from sdhc.runs.run import Run
 from sdhc_ui import saved_runs, text
 from sdhc_ui.access import permissions
@@ -57,7 +58,7 @@ class Save:
         quick = all(map(work.is_quick, configs))
         permissions.check_runs(configs, quick)
         pace = Pace.QUICK if quick else Pace.SLOW
-        trainings = [Training(piece, device, pace, weights=True) for piece in pieces(configs)]
+        trainings = [Training(piece, device, pace, Need.WEIGHTS) for piece in pieces(configs)]
         self.jobs = self.queue.submit(self.owner, self.slot, trainings, permissions.seconds())
 
     def _keep(self, runs: Sequence[Run]) -> None:
@@ -88,7 +89,7 @@ class Save:
     def _take_result(self, job: Job) -> None:
         if job.state == "done":
             self._keep(job.result.runs)
-            self.problems += job.result.failures
+            self.problems += [failure.message for failure in job.result.failures]
         else:
             self.problems.append(job.error or "The queue was full, and dropped the training of the others.")
 

@@ -10,7 +10,7 @@ from sdhc.data import DATASETS
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.runs import checkpoint
-from sdhc.runs.request import Request, written
+from sdhc.runs.request import Request, as_flag
 from sdhc.runs.run import Run
 from sdhc_ui import saved_runs, saving, text
 from sdhc_ui.access import permissions
@@ -135,7 +135,7 @@ def draw(run: Run) -> None:
     usual = Request(data=data.name, schedule=config.schedule).config(data, config.method, config.seed).recipe
     changes = [f"{name}={value}" for name, value in config.recipe if value not in (getattr(usual, name), None)]
     settings |= {"set": ",".join(changes) or None, "schedule": None if config.schedule == "quick" else config.schedule}
-    asked = {name: written(value) for name, value in settings.items() if value is not None}
+    asked = {name: as_flag(value) for name, value in settings.items() if value is not None}
     st.page_link(
         "views/compare.py", label="Compare on this setting", icon=":material/arrow_forward:", query_params=asked
     )
@@ -145,7 +145,8 @@ st.title("Models", anchor=False)
 where = (
     "Saved runs stay on this machine until you delete them."
     if permissions.is_host()
-    else f"Yours are private, and last until you reload or leave, so download those you want. {permissions.how_to_be_host()}"
+    else "Yours are private, and last until you reload or leave, so download those you want. "
+    + permissions.how_to_be_host()
 )
 st.markdown(f"The runs that ship with the app, and those you save from Compare or upload. {where}")
 with st.sidebar:

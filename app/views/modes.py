@@ -96,7 +96,8 @@ if view == "counts":
     if "auto" in first:
         count_curves(first["auto"], layout)
 elif view == "clusters":
-    count = links.number(st.slider, "count", AXES[name].label, 1, MAX_MODES, chosen or request.spec.modes)
+    usual = 1 if request.spec.modes == "auto" else request.spec.modes
+    count = links.number(st.slider, "count", AXES[name].label, 1, MAX_MODES, chosen or usual)
     if count in first:
         table = found_modes.show(first[count])
     else:
@@ -121,7 +122,7 @@ else:
     hint = "Labels help most where discovery is weak: try k-means on BASE, under Advanced."
     tests_and_clusters(table, {"xaxis": {"type": "category"}}, hint, "The labels are spread to the other rows first.")
 
-used = "" if view == "discovery" else f" Discovery: {text.plain(sweeps.discovery_label(request.discovery))}."
+used = "" if view == "discovery" else f" Discovery: {text.plain(sweeps.discovery_label(request.chosen_discovery))}."
 ours = " (not from the paper)" * (method.origin == "ours")
 with st.container(horizontal=True, vertical_alignment="center"):
     exports.menu(f"modes-{view}", figures, table, sweep.command(), sweep.python())

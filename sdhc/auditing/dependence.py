@@ -17,7 +17,7 @@ class Dependence:
     value: float
     low: float
     high: float
-    """With `low`, a 95% interval from resampling whole groups."""
+    """With `low`, a 95% interval from resampling whole recordings."""
     p: float
     """The share of shuffles of the nuisance that gave as much."""
     chance: float
@@ -33,7 +33,7 @@ NO_MODES = Dependence(0.0, 0.0, 0.0, 1.0, 0.0)
 
 
 def measure(
-    labels: np.ndarray, nuisance: np.ndarray, given: np.ndarray, groups: np.ndarray, rng: np.random.Generator
+    labels: np.ndarray, nuisance: np.ndarray, given: np.ndarray, recordings: np.ndarray, rng: np.random.Generator
 ) -> Dependence:
     """I(labels; nuisance | given), where each label lies under one value of `given`.
 
@@ -41,7 +41,7 @@ def measure(
     """
     labels = compact(labels)
     given = compact(given)
-    groups = compact(groups)
+    recordings = compact(recordings)
     values = int(nuisance.max()) + 1
     owner = np.zeros(labels.max() + 1, int)
     owner[labels] = given
@@ -54,12 +54,12 @@ def measure(
         return mutual_information(table) - mutual_information(under @ table)
 
     # Blocks are numbered by `given` first, so each of its values has one stretch of them to shuffle.
-    _, first, block = np.unique((given * values + nuisance) * len(groups) + groups, True, True)
+    _, first, block = np.unique((given * values + nuisance) * len(recordings) + recordings, True, True)
     stretches = [nuisance[first[blocks]] for blocks in members(given[first])]
     seen = information(nuisance)
-    count = groups.max() + 1
+    count = recordings.max() + 1
     shuffled = np.array([information(np.concatenate([*map(rng.permutation, stretches)])[block]) for _ in range(DRAWS)])
-    resampled = np.array([information(nuisance, rng.exponential(size=count)[groups]) for _ in range(DRAWS)])
+    resampled = np.array([information(nuisance, rng.exponential(size=count)[recordings]) for _ in range(DRAWS)])
     value = seen - shuffled.mean()
     low, high = (value + np.quantile(resampled - resampled.mean(), [0.025, 0.975])).clip(0).tolist()
     p = (1 + int((shuffled >= seen - 1e-12).sum())) / (1 + DRAWS)

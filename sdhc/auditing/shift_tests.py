@@ -1,6 +1,7 @@
 """Compare methods on held-out examples, reweighted as if the correlation had changed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,24 @@ from sdhc.data.correlation import shifted
 from sdhc.data.dataset import TESTS
 from sdhc.data.tables.examples import TEST, TRAIN, VALIDATION, Examples
 from sdhc.data.tables.scaling import Scaling
+from sdhc.data.tables.splitting import TEST_SHARE, hold_out
 from sdhc.discovery.projection import compact
-from sdhc.discovery.table_modes import find_modes
 from sdhc.evaluation.accuracy import contingency
+from sdhc.execution.tables import find_modes, scaled_features, train_on_table
+from sdhc.progress import OnProgress
 from sdhc.randomness import numpy_stream
-from sdhc.runs.fitting import OnProgress
-from sdhc.runs.tabular import fit_rows, hold_out
 
 COMPARED = ("base", "balanced", "a-cmi", "sd-hc", "sd-hc-plus")
-TEST_SHARE = 0.3
 MIN_TEST_EXAMPLES = 20
+PRIOR_COUNT = 2
+"""Added to each cell, so that one stray example cannot stand for a cell that is all but empty."""
 COLUMNS = ["method", *TESTS, *(f"{test}_margin" for test in TESTS), "gain", "gain_margin", "examples"]
+
+
+class Estimate(NamedTuple):
+    mean: float
+    margin: float
+    """Half the width of a 95% interval."""
 
 
 def compare_under_shift(
@@ -33,51 +41,65 @@ def compare_under_shift(
     """
     target = examples.target.codes
     nuisance = examples.nuisance.codes
-    groups = examples.groups
     validating = examples.in_part(VALIDATION)
-    held = examples.in_part(TEST)
-    if not held.any():
+    held_out = examples.in_part(TEST)
+    if not held_out.any():
         cells = modes * (nuisance.max() + 1) + nuisance
-        held = hold_out(target, cells, groups, TEST_SHARE, numpy_stream(seed, "test")) & ~validating
-    if held.sum() < MIN_TEST_EXAMPLES or len(np.unique(groups[held])) < 2:
+        held_out = hold_out(target, cells, examples.recordings, TEST_SHARE, numpy_stream(seed, "test")) & ~validating
+    test_recordings = examples.recordings[held_out]
+    if held_out.sum() < MIN_TEST_EXAMPLES or len(np.unique(test_recordings)) < 2:
         return pd.DataFrame(columns=COLUMNS)
-    x = Scaling.fit(examples.x[~held & ~validating])(examples.x)
-    own = find_modes(x[~held], target[~held], nuisance[~held], groups[~held], numpy_stream(seed, "training modes"))
-    labels = np.stack([target[~held], nuisance[~held], own], 1)
-    runs = fit_rows(
-        x[~held],
-        labels,
-        groups[~held],
+
+    scaling = Scaling.fit(examples.x[~held_out & ~validating])
+    training = scaled_features(examples.take(~held_out), scaling)
+    training_modes = find_modes(training, numpy_stream(seed, "training modes")).within_class()
+    runs = train_on_table(
+        training,
+        training_modes,
         methods,
         seed,
+        validating=validating[~held_out],
         device=device,
         on_progress=on_progress,
-        validating=validating[~held],
     )
-    inputs = torch.from_numpy(np.nan_to_num(x[held]))
-    right = [(run.model.predict(inputs).numpy() == target[held]).astype(float) for run in runs]
-    tests = shift_weights(compact(target * (modes.max() + 1) + modes), nuisance, held, examples.in_part(TRAIN))
+
+    inputs = torch.from_numpy(np.nan_to_num(scaling(examples.x[held_out])))
+    correct_by_method = [(run.model.predict(inputs).numpy() == target[held_out]).astype(float) for run in runs]
+    weights = shift_weights(compact(target * (modes.max() + 1) + modes), nuisance, held_out, examples.in_part(TRAIN))
     rows = []
-    for method, hits in zip(methods, right, strict=True):
-        means, margins = zip(*(_mean(hits, weights, groups[held]) for weights in tests), strict=True)
-        rows.append([method, *means, *margins, *_mean(hits - right[0], tests[2], groups[held]), int(held.sum())])
+    for method, correct in zip(methods, correct_by_method, strict=True):
+        row: dict[str, object] = {"method": method, "examples": int(held_out.sum())}
+        for test in TESTS:
+            row[test], row[f"{test}_margin"] = _weighted_mean(correct, weights[test], test_recordings)
+        gains = correct - correct_by_method[0]
+        row["gain"], row["gain_margin"] = _weighted_mean(gains, weights["test3"], test_recordings)
+        rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def shift_weights(modes: np.ndarray, nuisance: np.ndarray, held: np.ndarray, training: np.ndarray) -> list[np.ndarray]:
-    """Weights of the held-out examples under the training examples' correlation, under none and under its reverse."""
-    counts = contingency(modes, nuisance, training)
-    sizes = counts.sum(1, keepdims=True)
-    # Counting two more in each cell keeps one stray example from standing for a cell that is all but empty.
-    tested = contingency(modes, nuisance, held) + 2
-    tests = [(shifted(counts / sizes, shift) * sizes / tested)[modes[held], nuisance[held]] for shift in (0, 0.5, 1)]
-    if training[held].all():  # They were drawn from the training examples, so they have their correlation.
-        tests[0] = np.ones(held.sum())
-    return [weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights)) for weights in tests]
+def shift_weights(
+    modes: np.ndarray, nuisance: np.ndarray, held_out: np.ndarray, training: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For each test, the held-out examples' weights: under training's correlation, under none and under its reverse."""
+    training_counts = contingency(modes, nuisance, training)
+    mode_sizes = training_counts.sum(1, keepdims=True)
+    test_counts = contingency(modes, nuisance, held_out) + PRIOR_COUNT
+    weights = {}
+    for test, shift in zip(TESTS, (0, 0.5, 1), strict=True):
+        cell_weights = shifted(training_counts / mode_sizes, shift) * mode_sizes / test_counts
+        weights[test] = cell_weights[modes[held_out], nuisance[held_out]]
+    if training[held_out].all():  # They were drawn from the training examples, so they have their correlation.
+        weights["test1"] = np.ones(held_out.sum())
+    return {test: _summing_to_one(test_weights) for test, test_weights in weights.items()}
 
 
-def _mean(values: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
-    """A weighted mean and its 95% margin, taking only whole groups as independent."""
+def _summing_to_one(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray, recordings: np.ndarray) -> Estimate:
+    """The margin is cluster-robust: only whole recordings count as independent."""
     mean = values @ weights
-    pulls = np.bincount(compact(groups), weights * (values - mean))
-    return float(mean), float(1.96 * np.sqrt(pulls @ pulls * len(pulls) / (len(pulls) - 1)))
+    residuals = np.bincount(compact(recordings), weights * (values - mean))
+    variance = residuals @ residuals * len(residuals) / (len(residuals) - 1)
+    return Estimate(float(mean), float(1.96 * np.sqrt(variance)))

@@ -36,21 +36,21 @@ class Evidence:
     """Why a hidden correlation can be neither shown nor ruled out; empty if it can."""
 
 
-def weigh(examples: Examples, x: np.ndarray, modes: np.ndarray, rng: np.random.Generator) -> Evidence:
+def weigh_evidence(examples: Examples, x: np.ndarray, modes: np.ndarray, rng: np.random.Generator) -> Evidence:
     """Measure both correlations and judge them. `x` holds the scaled features, and `modes` count within a class."""
     target = examples.target.codes
     nuisance = examples.nuisance.codes
-    groups = examples.groups
-    attribute = measure(target, nuisance, np.zeros_like(target), groups, rng)
-    hidden = measure(target * (modes.max() + 1) + modes, nuisance, target, groups, rng)
+    recordings = examples.recordings
+    attribute = measure(target, nuisance, np.zeros_like(target), recordings, rng)
+    hidden = measure(target * (modes.max() + 1) + modes, nuisance, target, recordings, rng)
     classes = members(target)
     sizes = np.bincount(target)
     by_class = np.array([max(excess_information(modes[rows], compact(nuisance[rows])), 0.0) for rows in classes])
     needed = [max(MIN_EXAMPLES, MIN_A_NUISANCE_VALUE * len(np.unique(nuisance[rows]))) for rows in classes]
-    independent = independent_rows(x, target * (nuisance.max() + 1) + nuisance, groups, rng)
+    independent = independent_rows(x, target * (nuisance.max() + 1) + nuisance, recordings, rng)
     searchable = np.bincount(target[independent]) >= needed
 
-    scant = _scant(len(target), groups.max() + 1)
+    scant = _scant(len(target), recordings.max() + 1)
     notable = hidden.value >= NOTABLE or (by_class[searchable] >= STRONG).any()
     if not scant and notable and hidden.p <= SIGNIFICANCE:
         return Evidence(attribute, hidden, by_class, "hidden-correlation", "")
@@ -70,9 +70,9 @@ def weigh(examples: Examples, x: np.ndarray, modes: np.ndarray, rng: np.random.G
     return Evidence(attribute, hidden, by_class, "undetermined" if doubt else "none", doubt)
 
 
-def _scant(examples: int, groups: int) -> str:
+def _scant(examples: int, recordings: int) -> str:
     if examples < MIN_EXAMPLES:
         return f"There are {examples} examples, and a verdict needs at least {MIN_EXAMPLES}."
-    if groups < MIN_GROUPS:
-        return f"The examples come from {groups} independent groups, and a verdict needs at least {MIN_GROUPS}."
+    if recordings < MIN_GROUPS:
+        return f"The examples come from {recordings} independent groups, and a verdict needs at least {MIN_GROUPS}."
     return ""

@@ -43,14 +43,13 @@ def audit(
     options.load_library(device=device)
     from sdhc import auditing
     from sdhc.reports.audit import FILES
-    from sdhc.runs.fitting import Progress
 
     output = Output(force)
     paths = {} if out is None else {name: out / name for name in FILES}
     output.check(*paths.values())
     with progress_bar() as show:
         chosen = options.given(context, "file", "out", "as_json")
-        result = auditing.audit(file, report=lambda share, activity: show(Progress(share, activity)), **chosen)
+        result = auditing.audit(file, on_progress=show, **chosen)
     for name, path in paths.items():
         output.write(path, FILES[name](result))
     if as_json:

@@ -12,7 +12,6 @@ from typer import Context, Option
 
 from sdhc.cli import options
 from sdhc.cli.display import console, progress_bar
-from sdhc.errors import InputError
 
 if TYPE_CHECKING:
     from sdhc.runs.run import Comparison
@@ -43,23 +42,24 @@ def compare(
 ) -> None:
     """Train some methods on one data setting, and score them as the correlation shifts."""
     options.load_library(plugins, device)
-    from sdhc.runs.comparing import execute
+    from sdhc.execution.comparing import compare_configs
+    from sdhc.execution.run_folder import RunFolder
+    from sdhc.execution.tasks import Need
     from sdhc.runs.request import Request
-    from sdhc.runs.store import Store
 
     configs = Request(**options.given(context, "device", "no_cache", "as_json", "save")).configs()
     with progress_bar() as report:
-        result = execute(configs, device, not no_cache, report, weights=save is not None)
+        result = compare_configs(configs, device, not no_cache, report, Need.RUN if save is None else Need.WEIGHTS)
     if as_json:
         runs = [run.record() for run in result.runs]
-        print(json.dumps({"seconds": round(result.seconds, 4), "runs": runs, "failures": result.failures}))
+        failures = [failure.message for failure in result.failures]
+        print(json.dumps({"seconds": round(result.seconds, 4), "runs": runs, "failures": failures}))
     elif result.runs:
         _print(result)
     if save is not None:
         for run in result.runs:
-            print(f"Saved {run.label}, seed {run.config.seed}: {Store(save).keep(run)}", file=sys.stderr)
-    if result.failures:
-        raise InputError(" ".join(result.failures))
+            print(f"Saved {run.label}, seed {run.config.seed}: {RunFolder(save).keep(run)}", file=sys.stderr)
+    result.raise_failures()
 
 
 def _print(result: "Comparison") -> None:
@@ -74,7 +74,7 @@ def _print(result: "Comparison") -> None:
     if spec.correlation and data.table:
         facts.append(f"cor_h {spec.correlation.hidden(data.table):.2f}")
     facts += [f"{first.config.schedule} schedule", *([data.source] if data.source else [])]
-    facts += [f"{name} {value}" for name, value in data.options.items()]
+    facts += [f"{name} {value}" for name, value in data.options.items() if value != ""]
     scores = [name for name in HEADINGS if name in first.scores]
     table = Table("Method", *(HEADINGS[name] for name in scores), "Modes", "ARI", box=box.SIMPLE_HEAD, pad_edge=False)
     for method, row in summary.iterrows():

@@ -1,6 +1,6 @@
 """Progress on stderr, and tables on stdout."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 if TYPE_CHECKING:
-    from sdhc.runs import fitting
+    from sdhc.progress import OnProgress
 
 
 def console() -> Console:
@@ -22,7 +22,7 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[["fitting.Progress"], None]]:
+def progress_bar() -> Iterator["OnProgress"]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     errors = Console(stderr=True)
     with Progress(

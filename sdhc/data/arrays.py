@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from sdhc.data.dataset import Attribute, Dataset, Rows, Split
+from sdhc.data.dataset import TARGET, Attribute, Dataset, Rows, Split
 from sdhc.errors import InputError
+
+Names = Sequence[tuple[str, Sequence[str]]]
+"""Each attribute's name, and the names of its values."""
 
 
 def from_arrays(
     x: np.ndarray,
     labels: np.ndarray,
-    names: Sequence[tuple[str, Sequence[str]]],
+    names: Names,
     train: np.ndarray,
     validation: np.ndarray,
     test: np.ndarray,
@@ -30,10 +33,21 @@ def from_arrays(
     rows = Rows(torch.as_tensor(x, dtype=torch.float32), torch.as_tensor(labels, dtype=torch.long))
     if not rows.stored.isfinite().all():
         raise InputError("The inputs hold missing or infinite values. Fill or remove them first.")
-    if min(len(train) - 1, len(validation), len(test)) < 1:
+    return from_rows(rows, names, train, validation, test)
+
+
+def from_rows(
+    rows: Rows, names: Names, train: np.ndarray, validation: np.ndarray, test: np.ndarray, notes: tuple[str, ...] = ()
+) -> Dataset:
+    if len(train) < 2 or len(validation) < 1 or len(test) < 1:
         raise InputError("There are too few rows to train, validate and test on. Supply more rows.")
     attributes = tuple(
-        Attribute(name, tuple(values), scored=at == 0, multimodal=at == 0) for at, (name, values) in enumerate(names)
+        Attribute(name, tuple(values), scored=index == TARGET, multimodal=index == TARGET)
+        for index, (name, values) in enumerate(names)
     )
-    parts = [Split(rows.take(torch.as_tensor(index))) for index in (train, validation, test)]
-    return Dataset(attributes, parts[0], parts[1], parts[2], {"accuracy": torch.ones(len(test)).double()})
+
+    def split(row_numbers: np.ndarray) -> Split:
+        return Split(rows.take(torch.as_tensor(row_numbers)))
+
+    tests = {"accuracy": torch.ones(len(test)).double()}
+    return Dataset(attributes, split(train), split(validation), split(test), tests, notes=notes)

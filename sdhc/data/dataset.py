@@ -7,7 +7,7 @@ from typing import Any, Literal, cast
 import torch
 from torch import Tensor
 
-from sdhc.config import DataConfig, Option, Recipe
+from sdhc.config import DataConfig, ModeCount, Option, Recipe
 from sdhc.data.correlation import Correlation
 
 TESTS = ("test1", "test2", "test3")
@@ -127,8 +127,8 @@ def _at(tensor: Tensor, index: Tensor | slice) -> Tensor:
 @dataclass(frozen=True)
 class Split:
     rows: Rows
-    modes: Tensor | None = None
-    """True modes, shape (rows, attributes), where known. An attribute without modes repeats its value."""
+    true_modes: Tensor | None = None
+    """Shape (rows, attributes), where known. An attribute without modes repeats its value."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class DataSpec:
     """Config and seed to data."""
     quick: Recipe
     paper: Recipe
-    modes: int
+    modes: ModeCount
     """The default number of modes under each target value (N_m)."""
     kind: Literal["points", "digits", "signals", "photos", "table"] = "table"
     """How a page should draw its rows."""

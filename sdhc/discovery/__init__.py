@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.kmeans import k_means, marigold
+from sdhc.discovery.modes import Features, Modes
+from sdhc.discovery.table_modes import table_modes
 from sdhc.registry import Registry
 
 Cluster = Callable[..., np.ndarray]
-"""Features, target, nuisance, the count (None to choose it) and a generator, to each row's cluster in its target."""
-
-DEFAULT_DISCOVERY = "cell-wise"
+"""`cluster(x, target, nuisance, count, rng)` gives each row's cluster within its class. The count may be None."""
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,27 @@ class Discovery:
     reads: int = 1
     """How many reads of a row to average, where each read has new noise."""
     from_paper: bool = False
-    uses_hidden_features: bool = False
-    """Whether `cluster` takes a sixth argument: the first layer of a pre-trained BASE, to go with the inputs."""
+    extra_inputs: tuple[Literal["recordings", "hidden_features"], ...] = ()
+    """The other fields of `Features` that `cluster` takes, as keyword arguments."""
+    takes_gaps: bool = False
+    """Whether a missing value reaches `cluster` as NaN, in place of its column's centre."""
+
+    def fit(self, features: Features, count: int | None, rng: np.random.Generator) -> Modes:
+        """Find `count` modes in each class. The result also assigns modes to new rows."""
+        extras = {name: getattr(features, name) for name in self.extra_inputs}
+        clusters = self.cluster(features.x, features.target, features.nuisance, count, rng, **extras)
+        return Modes.from_clusters(features, np.asarray(clusters))
 
 
 DISCOVERIES = Registry[Discovery](
     "discovery",
     {
         "cell-wise": Discovery("Cell-wise", cell_wise, reads=8),
-        "cell-wise-single": Discovery("Cell-wise, one read", cell_wise, uses_hidden_features=True),
+        "cell-wise-single": Discovery("Cell-wise, one read", cell_wise, extra_inputs=("hidden_features",)),
         "cell-wise-base": Discovery("Cell-wise on BASE", cell_wise, "base"),
+        "density-checked": Discovery(
+            "Cell-wise, density-checked", table_modes, extra_inputs=("recordings",), takes_gaps=True
+        ),
         "inputs": Discovery("k-means on inputs", k_means),
         "base": Discovery("k-means on BASE", k_means, "base", from_paper=True),
         "ae": Discovery("k-means on AE", k_means, "ae", from_paper=True),

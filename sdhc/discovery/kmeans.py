@@ -1,16 +1,18 @@
 """The paper's clustering: k-means under each target value (Algorithm 1, line 8), and its counts (Appendix A.3)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from sdhc.config import MAX_MODES
-from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.projection import compact, members, principal, sample
 
 RESTARTS = 10
 MAX_STEPS = 300
+CURVE_ROWS = 1000
+CURVE_DIMENSIONS = 16
 Refine = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -73,26 +75,41 @@ def k_means(
     rng: np.random.Generator,
     refine: Refine = lloyd,
 ) -> np.ndarray:
-    """Each row's cluster within its target value. An automatic count is the one that `cell_wise` finds."""
-    labels = cell_wise(x, target, nuisance, None, rng) if count is None else np.full(len(x), count - 1)
+    """Each row's cluster within its target value. An automatic count is the one with the best BIC (Appendix A.3)."""
+    labels = np.zeros(len(x), int)
     for rows in members(target):
-        labels[rows] = best_of_restarts(x[rows], labels[rows].max() + 1, rng, refine)
+        class_count = count or min(_fit_each_count(x[rows], rng), key=lambda fit: fit.bic).modes
+        labels[rows] = best_of_restarts(x[rows], class_count, rng, refine)
     return labels
 
 
 def count_curves(x: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> list[dict[str, float]]:
-    """For each target value and count: k-means' inertia as a share of one cluster's (the elbow), and a GMM's BIC."""
+    """The elbow and BIC curves, as one record for each target value and count."""
+    return [
+        {"value": int(target[rows[0]]), "count": fit.modes, "inertia": fit.inertia, "bic": fit.bic}
+        for rows in members(target)
+        for fit in _fit_each_count(x[rows], rng)
+    ]
+
+
+class _CountFit(NamedTuple):
+    modes: int
+    inertia: float
+    """That of k-means, as a share of one cluster's."""
+    bic: float
+    """That of a Gaussian mixture."""
+
+
+def _fit_each_count(x: np.ndarray, rng: np.random.Generator) -> Iterator[_CountFit]:
     from sklearn.cluster import KMeans
     from sklearn.mixture import GaussianMixture
 
-    records = []
-    for rows in members(target):
-        y = principal(x[rows[sample(len(rows), 1000, rng)]], 16, rng).astype(float)
-        for count in range(1, min(MAX_MODES, len(np.unique(y, axis=0))) + 1):
-            found = KMeans(count, n_init=3, random_state=0).fit(y)
-            mixture = GaussianMixture(count, init_params="k-means++", means_init=found.cluster_centers_, random_state=0)
-            share = found.inertia_ / max(np.square(y).sum(), 1e-12)
-            records.append(
-                {"value": int(target[rows[0]]), "count": count, "inertia": share, "bic": mixture.fit(y).bic(y)}
-            )
-    return records
+    points = principal(x[sample(len(x), CURVE_ROWS, rng)], CURVE_DIMENSIONS, rng).astype(float)
+    distinct = len(np.unique(points, axis=0))
+    if distinct == 1:
+        yield _CountFit(1, inertia=0.0, bic=0.0)
+        return
+    for count in range(1, min(MAX_MODES, distinct) + 1):
+        clusters = KMeans(count, n_init=3, random_state=0).fit(points)
+        mixture = GaussianMixture(count, init_params="k-means++", means_init=clusters.cluster_centers_, random_state=0)
+        yield _CountFit(count, clusters.inertia_ / np.square(points).sum(), mixture.fit(points).bic(points))

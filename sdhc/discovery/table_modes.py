@@ -18,7 +18,7 @@ from sklearn.cluster import KMeans
 from sdhc.data.correlation import mutual_information
 from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.mixture import DIMENSIONS
-from sdhc.discovery.modes import Modes
+from sdhc.discovery.modes import Features, Modes
 from sdhc.discovery.projection import compact, means, members, nearest, principal, sample, shifts, whitener
 from sdhc.discovery.table_features import condition
 from sdhc.evaluation.accuracy import contingency
@@ -31,8 +31,13 @@ SAME_SHIFT = 0.6  # in spreads of the noise
 TOLERANCE = 0.03  # nats a row by which an innocent account may fit worse
 
 
-def find_modes(
-    x: np.ndarray, target: np.ndarray, nuisance: np.ndarray, groups: np.ndarray, rng: np.random.Generator
+def table_modes(
+    x: np.ndarray,
+    target: np.ndarray,
+    nuisance: np.ndarray,
+    count: int | None,
+    rng: np.random.Generator,
+    recordings: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each row's mode within its target value, the commonest first.
 
@@ -40,19 +45,21 @@ def find_modes(
         x: Features of about unit size, NaN where missing.
         target: Codes.
         nuisance: Codes.
-        groups: Rows that share a code are repeated measurements.
+        count: The most modes that a class may have; None leaves it to the data.
         rng: For every random choice.
+        recordings: Rows that share a code are repeated measurements.
     """
     cells = target * (nuisance.max() + 1) + nuisance
-    kept = independent_rows(x, cells, groups, rng)
+    kept = np.arange(len(x)) if recordings is None else independent_rows(x, cells, recordings, rng)
 
     def search() -> np.ndarray:
         z = condition(x, cells, rng)
         searched = (z if len(kept) == len(z) else z[kept]), target[kept], nuisance[kept]
-        found = confirm(*searched, cell_wise(*searched, None, rng), rng)
+        found = confirm(*searched, cell_wise(*searched, count, rng), rng)
         if len(kept) == len(z):
             return found
-        return Modes.describe(*searched, found, target.max() + 1).assign(z, target, nuisance)
+        classes = target.max() + 1
+        return Modes.from_clusters(Features(*searched, classes), found).assign(Features(z, target, nuisance, classes))
 
     searches = [search() for _ in range(3 if len(kept) <= MAX_ROWS_FOR_RESTARTS else 1)]
     modes = np.zeros(len(x), int)
@@ -66,9 +73,9 @@ def find_modes(
     return modes
 
 
-def independent_rows(x: np.ndarray, cells: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def independent_rows(x: np.ndarray, cells: np.ndarray, recordings: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """As many rows of each group as it is worth, given how alike they are. Otherwise each subject is a cluster."""
-    blocks = compact(cells * (groups.max() + 1) + groups)
+    blocks = compact(cells * (recordings.max() + 1) + recordings)
     sizes = np.bincount(blocks)
     if sizes.max() == 1:
         return np.arange(len(x))

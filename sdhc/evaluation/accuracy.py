@@ -47,7 +47,7 @@ def evaluate(model: Model, data: Dataset) -> tuple[dict[str, float], dict[str, A
         scores[name], scores[f"{name}_f1"] = each[0]
         if len(each) > 1:
             scores |= {f"{name}_{data.attributes[k].name}": accuracy for k, (accuracy, _) in enumerate(each)}
-    groups = labels if data.test.modes is None else data.test.modes.numpy()
+    groups = labels if data.test.true_modes is None else data.test.true_modes.numpy()
     cells = cell_accuracy(predictions[0] == labels[:, 0], groups[:, 0], labels[:, 1])
     scores["worst_cell"] = float(np.nanmin(cells))
     if data.twins > 1:

@@ -40,6 +40,10 @@ class ArchiveMember:
         path = PurePosixPath(file.relative_to(below).as_posix())
         return cls(path, file.stat().st_size, lambda: file.open("rb"), file)
 
+    @classmethod
+    def in_memory(cls, path: PurePosixPath, content: bytes) -> "ArchiveMember":
+        return cls(path, len(content), partial(io.BytesIO, content))
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         try:

@@ -8,11 +8,11 @@ import pandas as pd
 from pydantic import BaseModel
 
 from sdhc.config import RunConfig
-from sdhc.errors import InputError
 from sdhc.evaluation.significance import paired_p
+from sdhc.execution.comparing import compare_configs
+from sdhc.execution.tasks import Need
 from sdhc.paths import ASSETS, write_atomically
-from sdhc.progress import Report
-from sdhc.runs.comparing import execute
+from sdhc.progress import OnProgress
 from sdhc.runs.request import Request
 from sdhc.runs.run import Comparison, Run
 
@@ -28,7 +28,7 @@ class DatasetStudy(BaseModel):
 
     @property
     def comparison(self) -> Comparison:
-        return Comparison([Run(config, scores) for config, scores in self.scores], failures=self.failures)
+        return Comparison([Run(config, scores) for config, scores in self.scores])
 
     def against_base(self, score: str) -> pd.DataFrame:
         """For each method, in percent: `mean` and `std`, and the paired `gain` over BASE with `gain_std` and `p`.
@@ -54,15 +54,15 @@ class DatasetStudy(BaseModel):
         return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
 
 
-def train(report: Report, request: Request, device: str) -> tuple[DatasetStudy, list[Run]]:
+def train(on_progress: OnProgress, request: Request, device: str) -> tuple[DatasetStudy, list[Run]]:
     """The request's scores, and the runs of its first seed and fold with their weights."""
-    comparison = execute(request.configs(), device, on_progress=lambda at: report(at.share, at.activity), weights=True)
+    comparison = compare_configs(request.configs(), device, on_progress=on_progress, need=Need.WEIGHTS)
     if not comparison.runs:
-        raise InputError(" ".join(comparison.failures))
+        comparison.raise_failures()
     scores = [
         (run.config, {name: round(score, 5) for name, score in run.scores.items() if math.isfinite(score)})
         for run in comparison.runs
     ]
     first = comparison.runs[0].config
     shown = [run for run in comparison.runs if (run.config.data, run.config.seed) == (first.data, first.seed)]
-    return DatasetStudy(scores=scores, failures=comparison.failures), shown
+    return DatasetStudy(scores=scores, failures=[failure.message for failure in comparison.failures]), shown

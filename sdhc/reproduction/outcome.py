@@ -59,7 +59,13 @@ class Outcome:
         over = f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}" + f"; {folds} folds" * (folds > 1)
         failures = self.runs["failure"].count()
         lost = f" Runs that diverged, and are left out: {failures}." if failures else ""
-        return f"{self.schedule.capitalize()} schedule; {self.setting}; {over}.{lost}"
+        outdated = "" if self.is_current else " Measured with an earlier recipe, so training anew gives other figures."
+        return f"{self.schedule.capitalize()} schedule; {self.setting}; {over}.{lost}{outdated}"
+
+    @cached_property
+    def is_current(self) -> bool:
+        """Whether today's recipes are the ones that it was measured with."""
+        return self.recipes == recipes(self.entry, self.schedule)
 
     @property
     def from_files(self) -> bool:

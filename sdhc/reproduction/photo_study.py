@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from sdhc.config import DataConfig
 from sdhc.data.photos.canine import CANINE_BG, STRONG_COR_H
 from sdhc.data.photos.composites import compose
-from sdhc.progress import Report
+from sdhc.progress import OnProgress
 from sdhc.reproduction.dataset_study import DatasetStudy, train
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
@@ -35,13 +35,13 @@ class PhotoStudy(DatasetStudy):
     """The shipped studies leave it out."""
 
 
-def study_photos(report: Report, request: Request, device: str = "auto") -> PhotoStudy:
+def study_photos(on_progress: OnProgress, request: Request, device: str = "auto") -> PhotoStudy:
     """Build whatever is not cached of the data set, train the request's runs or find them stored, and describe them."""
     config = request.data_config()
-    composites = compose(Path(str(config.source)), str(config.options["masks"]), report)
+    composites = compose(Path(str(config.source)), str(config.options["masks"]), on_progress)
     if request.spec is CANINE_BG:
-        composites.features(report)
-    scored, shown = train(report, request, device)
+        composites.features(on_progress)
+    scored, shown = train(on_progress, request, device)
     data = dataset(config, shown[0].config.seed)
     discovering = next((run for run in shown if run.config.discovery), None)
     dogs = Dogs(

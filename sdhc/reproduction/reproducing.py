@@ -10,15 +10,16 @@ import pandas as pd
 from sdhc.config import DataConfig, RunConfig, Schedule
 from sdhc.data import DATASETS
 from sdhc.errors import InputError
+from sdhc.execution.executor import Resources
+from sdhc.execution.tasks import Measure
+from sdhc.progress import OnProgress
 from sdhc.reproduction import ENTRIES
 from sdhc.reproduction.entry import Condition, Entry
+from sdhc.reproduction.measures import MEASURES
 from sdhc.reproduction.outcome import FROM_FILES, Outcome, recipes, tabulate
 from sdhc.reproduction.verdicts import findings
-from sdhc.runs.fitting import OnProgress
-from sdhc.studies.gathering import Resources, gather
-from sdhc.studies.measures import MEASURES
+from sdhc.studies.scoring import Record, score_runs
 from sdhc.studies.sweeping import request
-from sdhc.studies.workers import Records
 
 Names = str | Iterable[str] | None
 Plan = list[tuple[Condition, float | None, RunConfig]]
@@ -96,7 +97,7 @@ def reproduce(
         for entry, plan in zip(ready, plans, strict=True)
         for *_, config in plan
     )
-    records = gather(tasks, where, on_progress)
+    records = score_runs(tasks, where, on_progress)
     outcomes = [_outcome(entry, plan, records) for entry, plan in zip(ready, plans, strict=True)]
     return Reproduction(outcomes, [entry for entry in entries if entry.data in lacking])
 
@@ -124,8 +125,9 @@ def _place(entry: Entry) -> tuple[int, int]:
     return ({"table": 0, "figure": 1}[kind], int(number)) if number.isdigit() else (2, 0)
 
 
-def _measures(entry: Entry, first: bool) -> frozenset[str]:
-    return frozenset(MEASURES.keys() & {*entry.kept, entry.picture if first else None})
+def _measures(entry: Entry, first: bool) -> list[Measure]:
+    shown = {*entry.kept, entry.picture} if first else set(entry.kept)
+    return [measure for name, measure in MEASURES.items() if name in shown]
 
 
 def _plan(entry: Entry, source: str | Path | None, seeds: Any, schedule: Schedule) -> Plan:
@@ -133,7 +135,7 @@ def _plan(entry: Entry, source: str | Path | None, seeds: Any, schedule: Schedul
     return [(arm, x, config) for arm, x, one in entry.grid() for config in request(**one, **shared).configs()]
 
 
-def _outcome(entry: Entry, plan: Plan, records: Records) -> Outcome:
+def _outcome(entry: Entry, plan: Plan, records: dict[str, Record]) -> Outcome:
     first = plan[0][2]
     rows: list[dict[Any, Any]] = [
         {"arm": arm.label, "x": x, **config.columns(), **records[config.key]}

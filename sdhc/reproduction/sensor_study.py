@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from sdhc.data.dataset import Rows
 from sdhc.discovery.projection import members, sample
 from sdhc.evaluation.embedding import tsne
-from sdhc.progress import Report
+from sdhc.progress import OnProgress, Progress
 from sdhc.randomness import numpy_stream
 from sdhc.reproduction.dataset_study import DatasetStudy, train
 from sdhc.runs.request import Request
@@ -46,11 +46,11 @@ class SensorStudy(DatasetStudy):
     notes: tuple[str, ...] = ()
 
 
-def study_sensors(report: Report, request: Request, device: str = "auto") -> SensorStudy:
+def study_sensors(on_progress: OnProgress, request: Request, device: str = "auto") -> SensorStudy:
     """Train the request's runs, or find them stored, and describe them."""
-    report(0, "Reading the files")
-    scored, shown = train(report, request, device)
-    report(1, "Drawing")
+    on_progress(Progress(0, "Reading the files"))
+    scored, shown = train(on_progress, request, device)
+    on_progress(Progress(1, "Drawing"))
     first = shown[0].config
     data = dataset(first.data, first.seed)
     target, nuisance = data.attributes

@@ -1,187 +1,212 @@
-"""From configs and their data to finished runs: pre-training, discovery, each stage, and evaluation."""
+"""From configs and their data to finished runs: pre-training, discovery, each stage of training, and scoring."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import torch
 
 from sdhc.config import RunConfig
-from sdhc.data.dataset import Dataset
+from sdhc.data.dataset import TARGET, Dataset
 from sdhc.discovery import DISCOVERIES
 from sdhc.evaluation.accuracy import evaluate
 from sdhc.methods import METHODS, PRETRAININGS
 from sdhc.methods.method import Method, Stage
 from sdhc.networks.model import Model
-from sdhc.runs import labelling
+from sdhc.progress import OnProgress, Progress
 from sdhc.runs.callbacks import EarlyStopping, Snapshots, recluster, validate
-from sdhc.runs.labelling import Labelling
-from sdhc.runs.run import Run
+from sdhc.runs.discovery_inputs import pretraining_of
+from sdhc.runs.mode_labels import ModeLabels, discovered_modes, no_modes, scored, true_modes
+from sdhc.runs.run import Failure, Run
 from sdhc.training import devices
 from sdhc.training.job import Job
 from sdhc.training.loop import train
 
 REFIT_SHARE = 0.25
+"""The length of a stage that refits the predictors, as a share of training's."""
 THREADED_VALUES = 2**23
 """Discovery on more input values than this is mostly NumPy's work, so several data sets can have a thread each."""
 
 
-@dataclass(frozen=True)
-class Progress:
-    share: float
-    """From 0 to 1."""
-    activity: str
-    live: Sequence[tuple[RunConfig, Job]] = ()
-    """The runs in training. Each job's `model`, `step` and `losses` are current."""
-
-
-OnProgress = Callable[[Progress], None]
-"""Called many times a run. Raise from it to cancel."""
+class RunInput(NamedTuple):
+    config: RunConfig
+    data: Dataset
+    modes: ModeLabels | None = None
+    """Modes that the caller has found already, in place of running the config's discovery."""
 
 
 @dataclass(eq=False)
-class _Task:
+class _RunState:
+    """One run on its way through `fit`."""
+
     config: RunConfig
     data: Dataset
     method: Method
+    given_modes: ModeLabels | None
+    modes: ModeLabels = field(init=False)
     pretrained: Job | None = None
-    modes: Labelling = field(init=False)
     jobs: list[Job] = field(default_factory=list)
+    """One for each stage that has started."""
     snapshots: Snapshots = field(default_factory=Snapshots)
-    seconds: float = 0.0
+    discovery_seconds: float = 0.0
 
-    @property
-    def steps(self) -> int:
-        return self.config.recipe.length(len(self.data.train.rows))
+    @classmethod
+    def start(cls, given: RunInput) -> "_RunState":
+        method = METHODS[given.config.method]
+        return cls(given.config, given.data.blind() if method.blind else given.data, method, given.modes)
 
-    def model(self, stage: Stage) -> Model:
-        attributes = self.data.attributes[: None if stage.pairs else self.data.scored]
+    def steps(self, share: float = 1.0) -> int:
+        """A share of the recipe's length."""
+        return max(round(self.config.recipe.length(len(self.data.train.rows)) * share), 1)
+
+    def stage_steps(self, stage: Stage) -> int:
+        return self.steps(REFIT_SHARE if stage.refit else 1.0)
+
+    def new_model(self, stages: Sequence[Stage]) -> Model:
+        """It has encoders for the nuisances only if some loss reads them."""
+        reads_nuisances = any(stage.pairs for stage in stages)
+        attributes = self.data.attributes if reads_nuisances else self.data.attributes[: self.data.scored]
+        value_counts = [len(attribute.values) for attribute in attributes]
         rows = self.data.train.rows
-        config = self.config
-        model = Model(
-            config.recipe.encoder, rows.shape, [len(one.values) for one in attributes], config.seed, self.data.scored
-        )
-        model.check(rows.read(slice(3)), config.recipe.encoder)
+        encoder = self.config.recipe.encoder
+        model = Model(encoder, rows.shape, value_counts, self.config.seed, self.data.scored)
+        model.check(rows.read(slice(3)), encoder)
         model.fit_scaling(rows)
         return model
 
-    def job(self, model: Model, stage: Stage, modes: Labelling, steps: int) -> Job:
-        split, own = (self.data.validation, modes.validation) if stage.refit else (self.data.train, modes.train)
-        config = self.config
-        return Job(model, stage, config.recipe, split.rows, self.data.attributes, own, modes.counts, config.seed, steps)
+    def new_job(self, model: Model, stage: Stage, modes: ModeLabels, steps: int) -> Job:
+        return Job(
+            model=model,
+            stage=stage,
+            recipe=self.config.recipe,
+            rows=self.data.validation.rows if stage.refit else self.data.train.rows,
+            attributes=self.data.attributes,
+            modes=modes.validation if stage.refit else modes.train,
+            counts=modes.counts,
+            seed=self.config.seed,
+            steps=steps,
+        )
 
 
-def fit(
-    work: Sequence[tuple[RunConfig, Dataset]], device: torch.device, on_progress: OnProgress | None = None
-) -> list[Run | str]:
-    """Train and score each config on its data, sharing all that they have in common. A diverged run is a message."""
-    tasks = [_Task(config, data, METHODS[config.method]) for config, data in work]
-    for task in tasks:
-        task.data = task.data.blind() if task.method.blind else task.data
-    pretraining = _pretraining(tasks)
-    stages = [(task, stage) for task in tasks for stage in task.method.stages]
-    total = sum(job.steps for job in pretraining) + sum(_steps(task, stage) for task, stage in stages)
+def fit(inputs: Sequence[RunInput], device: torch.device, on_progress: OnProgress | None = None) -> list[Run | Failure]:
+    """Train and score each config on its data. Runs share all the pre-training and discovery that they can."""
+    states = [_RunState.start(given) for given in inputs]
+    pretraining = _plan_pretraining(states)
+    total_steps = sum(job.steps for job in pretraining)
+    total_steps += sum(state.stage_steps(stage) for state in states for stage in state.method.stages)
 
     def report(activity: str) -> None:
         if on_progress is not None:
-            done = sum(job.step for job in pretraining) + sum(job.step for task in tasks for job in task.jobs)
-            live = [(task.config, task.jobs[-1]) for task in tasks if task.jobs and task.jobs[-1].step]
-            on_progress(Progress(done / total, activity, live))
+            done = sum(job.step for job in pretraining) + sum(job.step for state in states for job in state.jobs)
+            live = {state.config.key: state.jobs[-1] for state in states if state.jobs and state.jobs[-1].step}
+            on_progress(Progress(done / total_steps, activity, live))
 
-    train(pretraining, device, lambda: report("Pre-training"))
-    _label(tasks, lambda: report("Finding modes"))
-    for depth in range(max((len(task.method.stages) for task in tasks), default=0)):
-        jobs = [_next_job(task) for task in tasks if depth < len(task.method.stages)]
-        train(jobs, device, lambda: report("Training"))
+    train(pretraining, device, partial(report, "Pre-training"))
+    _assign_modes(states, partial(report, "Finding modes"))
+    while unfinished := [state for state in states if len(state.jobs) < len(state.method.stages)]:
+        train([_start_next_stage(state) for state in unfinished], device, partial(report, "Training"))
     report("Scoring")
-    return [_finish(task) for task in tasks]
+    return [_finish(state) for state in states]
 
 
-def _steps(task: _Task, stage: Stage) -> int:
-    return max(round(task.steps * REFIT_SHARE), 1) if stage.refit else task.steps
-
-
-def _pretraining(tasks: list[_Task]) -> list[Job]:
+def _plan_pretraining(states: list[_RunState]) -> list[Job]:
+    """Give each run the pre-training that its discovery needs, and return the distinct ones."""
     jobs: dict[Hashable, Job] = {}
-    for task in tasks:
-        if name := labelling.pretraining_of(task.config):
+    for state in states:
+        name = pretraining_of(state.config)
+        if name is None:
+            continue
+        recipe = state.config.recipe
+        without_constraint_settings = recipe.replace(strength=1, mode_weight=1, critic_steps=1)
+        key = id(state.data), state.config.seed, name, without_constraint_settings
+        if key not in jobs:
             stage = PRETRAININGS[name]
-            recipe = task.config.recipe
-            key = id(task.data), task.config.seed, name, recipe.replace(strength=1, mode_weight=1, critic_steps=1)
-            if key not in jobs:
-                steps = max(round(task.steps * recipe.pretraining), 1)
-                jobs[key] = task.job(task.model(stage), stage, labelling.no_modes(task.data), steps)
-            task.pretrained = jobs[key]
+            steps = state.steps(recipe.pretraining)
+            jobs[key] = state.new_job(state.new_model([stage]), stage, no_modes(state.data), steps)
+        state.pretrained = jobs[key]
     return list(jobs.values())
 
 
-def _label(tasks: list[_Task], report: Callable[[], None]) -> None:
-    sharing: dict[Hashable, list[_Task]] = defaultdict(list)
-    for task in tasks:
-        config = task.config
-        data = task.data
-        if task.method.modes == "own":
-            untrained = task.job(task.model(task.method.stages[0]), Stage(), labelling.no_modes(data), 0)
-            task.modes = labelling.discover(data, config, DISCOVERIES["base"], untrained)
-        elif config.discovery is None:
-            task.modes = labelling.true_modes(data) if task.method.modes else labelling.no_modes(data)
-        else:
-            key = id(data), task.pretrained, config.seed, config.discovery, config.modes, config.mode_labels
-            sharing[key].append(task)
-    groups = list(sharing.values())
-    large = {id(first.data) for first, *_ in groups if first.data.train.rows.values > THREADED_VALUES}
+def _assign_modes(states: list[_RunState], report: Callable[[], None]) -> None:
+    """Only the method's row decides where a run's modes come from."""
+    same_discovery: dict[Hashable, list[_RunState]] = defaultdict(list)
+    for state in states:
+        config = state.config
+        match state.method.modes:
+            case None:
+                state.modes = no_modes(state.data)
+            case "true":
+                state.modes = true_modes(state.data)
+            case "own":
+                untrained = state.new_job(state.new_model(state.method.stages), Stage(), no_modes(state.data), steps=0)
+                state.modes = discovered_modes(state.data, config, DISCOVERIES["base"], untrained)
+            case "discovered" if state.given_modes is not None:
+                state.modes = state.given_modes
+            case "discovered":
+                key = id(state.data), state.pretrained, config.seed, config.discovery, config.modes, config.mode_labels
+                same_discovery[key].append(state)
+    groups = list(same_discovery.values())
     if groups:
         report()
-    with devices.mapping(len(large)) as each:
-        for _ in each(_discover, groups):
+    large_data_sets = {id(first.data) for first, *_ in groups if first.data.train.rows.values > THREADED_VALUES}
+    with devices.mapping(len(large_data_sets)) as parallel_map:
+        for _ in parallel_map(_discover_once, groups):
             report()
 
 
-def _discover(sharing: list[_Task]) -> None:
-    first = sharing[0]
+def _discover_once(states: list[_RunState]) -> None:
+    first = states[0]
     started = time.perf_counter()
-    modes = labelling.discover(first.data, first.config, DISCOVERIES[str(first.config.discovery)], first.pretrained)
+    modes = discovered_modes(first.data, first.config, DISCOVERIES[str(first.config.discovery)], first.pretrained)
     seconds = time.perf_counter() - started + (first.pretrained.seconds if first.pretrained else 0)
-    for task in sharing:
-        task.modes = modes
-        task.seconds = seconds
+    for state in states:
+        state.modes = modes
+        state.discovery_seconds = seconds
 
 
-def _next_job(task: _Task) -> Job:
-    stages = task.method.stages
-    stage = stages[len(task.jobs)]
-    model = task.jobs[0].model if task.jobs else task.model(max(stages, key=lambda one: one.pairs))
-    job = task.job(model, stage, task.modes, _steps(task, stage))
-    if task.method.modes == "own":
-        job.callbacks.append(recluster)
-    if task.config.recipe.early_stopping and not stage.refit:
-        job.callbacks.append(EarlyStopping(task.data.validation.rows, task.modes.validation))
-    if model.centre.shape == (2,):
-        job.callbacks.append(task.snapshots)
-    task.jobs.append(job)
+def _start_next_stage(state: _RunState) -> Job:
+    stage = state.method.stages[len(state.jobs)]
+    model = state.jobs[0].model if state.jobs else state.new_model(state.method.stages)
+    job = state.new_job(model, stage, state.modes, state.stage_steps(stage))
+    validation_rows = state.data.validation.rows
+    if state.method.modes == "own":
+        job.callbacks.append(
+            partial(recluster, validation_rows=validation_rows, validation_modes=state.modes.validation)
+        )
+    if state.config.recipe.early_stopping and not stage.refit:
+        job.callbacks.append(EarlyStopping(validation_rows, state.modes.validation))
+    lies_in_a_plane = model.centre.shape == (2,)
+    if lies_in_a_plane:
+        job.callbacks.append(state.snapshots)
+    state.jobs.append(job)
     return job
 
 
-def _finish(task: _Task) -> Run | str:
-    config = task.config
-    data = task.data
-    job = task.jobs[0]
+def _finish(state: _RunState) -> Run | Failure:
+    config = state.config
+    data = state.data
+    job = state.jobs[0]
     if job.diverged:
-        return (
-            f"{task.method.label} diverged on seed {config.seed}. Lower its rate or its strength, and train it again."
-        )
-    if task.method.modes == "own":
-        labelling.judge(task.modes, data, job.model.encode(data.train.rows).numpy())
+        cause = f"{state.method.label} diverged on seed {config.seed}."
+        return Failure(config, f"{cause} Lower its rate or its strength, and train it again.")
+    modes = state.modes
+    if state.method.modes == "own":
+        modes = scored(modes, data, job.model.encode(data.train.rows).numpy())
+
     scores, details = evaluate(job.model, data)
-    scores |= validate(job.model, data.validation.rows, task.modes.validation) | task.modes.scores
-    auxiliary = sum(objective.sizes[unit] for objective, unit in job.objectives)
-    scores["parameters"] = sum(parameter.numel() for parameter in job.model.parameters()) + auxiliary
-    scores["seconds"] = task.seconds + sum(one.seconds for one in task.jobs)
-    details |= {"losses": job.losses, "steps": job.steps, **task.modes.details}
-    arrays = {"modes": task.modes.train[:, 0].short()} if task.method.modes else {}
-    if task.method.modes:
-        arrays["validation_modes"] = task.modes.validation[:, 0].short()
-    if task.snapshots.frames:
-        arrays["snapshots"] = torch.stack(task.snapshots.frames).cpu()
+    scores |= validate(job.model, data.validation.rows, modes.validation) | modes.scores
+    loss_parameters = sum(objective.sizes[unit] for objective, unit in job.objectives)
+    scores["parameters"] = sum(parameter.numel() for parameter in job.model.parameters()) + loss_parameters
+    scores["seconds"] = state.discovery_seconds + sum(stage_job.seconds for stage_job in state.jobs)
+    details |= {"losses": job.losses, "steps": job.steps, **modes.details}
+
+    arrays = {}
+    if state.method.modes:
+        arrays["modes"] = modes.train[:, TARGET].short()
+        arrays["validation_modes"] = modes.validation[:, TARGET].short()
+    if state.snapshots.frames:
+        arrays["snapshots"] = torch.stack(state.snapshots.frames).cpu()
     return Run(config, scores, details, job.model.weights(data.scored), arrays)

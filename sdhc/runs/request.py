@@ -12,7 +12,7 @@ from sdhc.config import DataConfig, Frozen, ModeCount, Option, Probabilities, Re
 from sdhc.data import DATASETS
 from sdhc.data.dataset import DataSpec
 from sdhc.data.sources import DOWNLOAD
-from sdhc.discovery import DEFAULT_DISCOVERY, DISCOVERIES
+from sdhc.discovery import DISCOVERIES
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.networks import ENCODERS
@@ -36,7 +36,7 @@ class Request(Frozen):
     folds: tuple[int, ...] | None = Field(default=None, min_length=1)
     modes: ModeCount | None = None
     mode_labels: float = Field(default=0.0, ge=0, le=1)
-    discovery: str = DEFAULT_DISCOVERY
+    discovery: str | None = None
     source: str | None = None
     schedule: Schedule = "quick"
     options: dict[str, Option] = Field(default={})
@@ -51,8 +51,10 @@ class Request(Frozen):
     def _listed(cls, value: Any) -> Any:
         if isinstance(value, str):
             return [item.strip().lower() for item in value.split(",") if item.strip()]
-        if isinstance(value, Iterable) and len(value := list(islice(value, MAX_RUNS + 1))) > MAX_RUNS:
-            raise InputError(TOO_MANY)
+        if isinstance(value, Iterable):
+            value = list(islice(value, MAX_RUNS + 1))
+            if len(value) > MAX_RUNS:
+                raise InputError(TOO_MANY)
         return [value] if isinstance(value, int) else value
 
     @field_validator("methods", "seeds", "folds")
@@ -79,6 +81,10 @@ class Request(Frozen):
     def chosen_methods(self) -> tuple[str, ...]:
         return self.methods or tuple(name for name in DEFAULT_METHODS if applies(name, self.spec))
 
+    @property
+    def chosen_discovery(self) -> str:
+        return self.discovery or self.spec.discovery
+
     def configs(self) -> list[RunConfig]:
         """One validated config for each method, seed and fold."""
         spec = self.spec
@@ -100,59 +106,90 @@ class Request(Frozen):
 
     def data_config(self) -> DataConfig:
         spec = self.spec
-        for name, usable in (
-            ("sigma", spec.sigma is not None),
-            ("cor_h", spec.correlation),
-            ("table", spec.correlation),
-            ("source", spec.fingerprint),
-        ):
-            if getattr(self, name) is not None and not usable:
+        supported = {
+            "sigma": spec.sigma is not None,
+            "cor_h": spec.correlation is not None,
+            "table": spec.correlation is not None,
+            "source": spec.fingerprint is not None,
+        }
+        for name, is_supported in supported.items():
+            if getattr(self, name) is not None and not is_supported:
                 raise InputError(f"{spec.label} has no {name} to set. Leave it out.")
-        sigma = spec.sigma if self.sigma is None else self.sigma + 0.0
-        if sigma is not None and not 0 <= sigma <= spec.max_sigma:
-            raise InputError(f"sigma must be from 0 to {spec.max_sigma:g} on {spec.label}, not {sigma:g}.")
-        if self.table is not None and self.cor_h is not None:
-            raise InputError("cor_h only builds the table, so give one of them and not both.")
-        table = None
-        if spec.correlation:
-            table = spec.correlation.table(self.cor_h) if self.table is None else spec.correlation.checked(self.table)
-        source = self.source if self.source in (None, DOWNLOAD) else str(Path(self.source or "").expanduser().resolve())
         options = {name: self.options.get(name, default) for name, default in spec.options.items()}
-        config = DataConfig(name=self.data, sigma=sigma, table=table, options=options, source=source)
+        config = DataConfig(
+            name=self.data, sigma=self._sigma(), table=self._table(), options=options, source=self._source()
+        )
         return config.replace(fingerprint=spec.fingerprint(config)) if spec.fingerprint else config
 
-    def config(self, data: DataConfig, name: str, seed: int, spec: DataSpec | None = None) -> RunConfig:
-        """One run's config. Data that is not in the table, such as a user's own, brings its `spec`."""
-        spec = spec or self.spec
-        method = METHODS[name]
-        recipe = self._recipe(spec, name)
-        if not applies(name, spec):
+    def config(self, data: DataConfig, method_name: str, seed: int) -> RunConfig:
+        """One run's config. Settings that its method ignores stay out of it, so that such runs are shared."""
+        spec = self.spec
+        method = METHODS[method_name]
+        recipe = self._recipe(method_name)
+        if not applies(method_name, spec):
             lacking = "true modes" if method.modes == "true" else "way to take the nuisance out"
             raise InputError(f"{method.label} cannot run on {spec.label}, which has no {lacking}. Leave it out.")
-        settings: dict[str, Any] = {}
-        DISCOVERIES[self.discovery], ENCODERS[recipe.encoder]  # an unknown name fails here, before any training
-        if method.modes in ("discovered", "own"):
-            settings["modes"] = self.modes or spec.modes
-        if method.modes == "discovered":
-            settings |= {"discovery": method.discovery or self.discovery, "mode_labels": self.mode_labels}
-        plugins = plugins_behind(data.name, recipe.encoder, name, settings.get("discovery"))
+        DISCOVERIES.check(self.chosen_discovery)
+        ENCODERS.check(recipe.encoder)
+        discovers = method.modes == "discovered"
+        discovery = (method.discovery or self.chosen_discovery) if discovers else None
         return RunConfig(
-            data=data, method=name, seed=seed, schedule=self.schedule, recipe=recipe, plugins=plugins, **settings
+            data=data,
+            method=method_name,
+            seed=seed,
+            schedule=self.schedule,
+            recipe=recipe,
+            discovery=discovery,
+            modes=(self.modes or spec.modes) if method.modes in ("discovered", "own") else None,
+            mode_labels=self.mode_labels if discovers else 0.0,
+            plugins=plugins_behind(data.name, recipe.encoder, method_name, discovery),
         )
 
-    def _recipe(self, spec: DataSpec, name: str) -> Recipe:
-        recipe: Recipe = getattr(spec, self.schedule)
-        if spec.offline_steps and self.source is None and not recipe.alternate:
-            recipe = recipe.replace(steps=spec.offline_steps)
-        changes = {key: value for key, value in self.options.items() if key not in spec.options}
-        if {"steps", "epochs"} <= changes.keys():
+    def _sigma(self) -> float | None:
+        spec = self.spec
+        sigma = spec.sigma if self.sigma is None else self.sigma + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        if sigma is not None and not 0 <= sigma <= spec.max_sigma:
+            raise InputError(f"sigma must be from 0 to {spec.max_sigma:g} on {spec.label}, not {sigma:g}.")
+        return sigma
+
+    def _table(self) -> Probabilities | None:
+        if self.table is not None and self.cor_h is not None:
+            raise InputError("cor_h only builds the table, so give one of them and not both.")
+        correlation = self.spec.correlation
+        if correlation is None:
+            return None
+        return correlation.table(self.cor_h) if self.table is None else correlation.checked(self.table)
+
+    def _source(self) -> str | None:
+        if self.source is None or self.source == DOWNLOAD:
+            return self.source
+        return str(Path(self.source).expanduser().resolve())
+
+    def _recipe(self, method_name: str) -> Recipe:
+        """The data set's recipe for the schedule, then the method's changes to it, then the user's."""
+        spec = self.spec
+        method = METHODS[method_name]
+        default = spec.quick if self.schedule == "quick" else spec.paper
+        if spec.offline_steps and self.source is None and not default.alternate:
+            default = default.replace(steps=spec.offline_steps)
+
+        changes: dict[str, Option | None] = {}
+        if default.alternate:
+            changes |= method.fixed
+        else:
+            changes["strength"] = spec.strengths.get(method_name, default.strength)
+        if {"steps", "epochs"} <= self.options.keys():
             raise InputError("steps and epochs both set how long to train. Give one of them.")
-        tuned = {} if recipe.alternate else {"strength": spec.strengths.get(name, recipe.strength)}
-        length = {"steps": None} if "epochs" in changes else {}
-        chosen = recipe.replace(**{**(METHODS[name].fixed if recipe.alternate else {}), **tuned, **length, **changes})
-        # Settings that a method ignores stay out of its identity, so that its runs are shared.
-        ignored = [*([] if METHODS[name].modes else ["mode_weight"]), *([] if METHODS[name].tunable else ["strength"])]
-        return chosen.replace(**{key: getattr(recipe, key) for key in ignored})
+        if "epochs" in self.options:
+            changes["steps"] = None
+        changes |= {name: value for name, value in self.options.items() if name not in spec.options}
+        recipe = default.replace(**changes)
+
+        if not method.modes:
+            recipe = recipe.replace(mode_weight=default.mode_weight)
+        if not method.tunable:
+            recipe = recipe.replace(strength=default.strength)
+        return recipe
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from the defaults, the data set always among them."""
@@ -167,7 +204,7 @@ class Request(Frozen):
             if name == "options":
                 words += [word for key, one in value.items() for word in ("--set", f"{key}={one}")]
             else:
-                words += [f"--{name.replace('_', '-')}", written(value)]
+                words += [f"--{name.replace('_', '-')}", as_flag(value)]
         return shlex.join(words)
 
 
@@ -177,11 +214,11 @@ def plugins_behind(data: str, encoder: str, method: str, discovery: str | None) 
     return tuple(sorted({table.digests[row] for table, row in used if row in table.digests}))
 
 
-def written(value: Any) -> str:
+def as_flag(value: Any) -> str:
     """A setting as a flag or a link spells it."""
     if not isinstance(value, tuple):
         return str(value)
-    return ("/" if isinstance(value[0], tuple) else ",").join(map(written, value))
+    return ("/" if isinstance(value[0], tuple) else ",").join(map(as_flag, value))
 
 
 def _has_true_modes(spec: DataSpec) -> bool:

@@ -1,6 +1,6 @@
-"""A finished run, and a comparison of several."""
+"""A finished run, a failed one, and a comparison of several."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -68,13 +68,33 @@ class Run:
         return {**self.config.columns(), "ari": None, **self.scores}
 
 
+@dataclass(frozen=True)
+class Failure:
+    """A run that diverged. The runs that trained beside it are unaffected."""
+
+    config: RunConfig
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
 @dataclass
 class Comparison:
     runs: list[Run]
     seconds: float = 0.0
     """Discovery, training and evaluation; next to nothing for runs that were stored."""
-    failures: list[str] = field(default_factory=list)
-    """One message for each run that diverged. The others are unaffected."""
+    failures: list[Failure] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Run | Failure], seconds: float = 0.0) -> "Comparison":
+        runs = [outcome for outcome in outcomes if isinstance(outcome, Run)]
+        failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+        return cls(runs, seconds, failures)
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            raise InputError(" ".join(map(str, self.failures)))
 
     def to_pandas(self) -> "pd.DataFrame":
         """One row a run."""
@@ -90,4 +110,4 @@ class Comparison:
         return frame.groupby("method", sort=False)[wanted].agg(["mean", "std"]) if self.runs else frame
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary().round(3).to_string(), *self.failures])
+        return "\n".join([self.summary().round(3).to_string(), *map(str, self.failures)])

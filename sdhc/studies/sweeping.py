@@ -10,9 +10,10 @@ import pandas as pd
 from sdhc.config import RunConfig
 from sdhc.errors import InputError
 from sdhc.evaluation.disentanglement import UNSUITED
-from sdhc.runs.fitting import OnProgress
+from sdhc.execution.executor import Resources
+from sdhc.progress import OnProgress
 from sdhc.runs.request import Request
-from sdhc.studies.gathering import Resources, gather
+from sdhc.studies.scoring import disentanglement_scores, score_runs
 
 MAX_RUNS = 100_000
 LISTED = ("methods", "seeds", "folds")
@@ -46,8 +47,8 @@ def sweep(
     rows = [(point, config) for point, configs in _expand(grid, fixed) for config in configs]
     if disentanglement and any(config.data.table is None for _, config in rows):
         raise InputError(UNSUITED)
-    measures = frozenset({"mi", "dci_i"} if disentanglement else ())
-    records = gather(((config, measures) for _, config in rows), resources, on_progress)
+    measures = [disentanglement_scores] if disentanglement else []
+    records = score_runs(((config, measures) for _, config in rows), resources, on_progress)
     frame = pd.DataFrame(
         {"data": config.data.name} | point | config.columns() | point | records[config.key] for point, config in rows
     )

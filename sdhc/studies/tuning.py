@@ -2,21 +2,26 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
+import torch
 from pydantic import Field
 
 from sdhc.config import Frozen, Schedule, Seed
+from sdhc.data.dataset import Dataset
 from sdhc.errors import InputError, import_extra
+from sdhc.execution.executor import Resources
 from sdhc.methods import METHODS
 from sdhc.methods.method import Method
 from sdhc.methods.supervised import ModeLoss
-from sdhc.runs.fitting import OnProgress, Progress
+from sdhc.progress import OnProgress, as_step
+from sdhc.runs.callbacks import validate
 from sdhc.runs.request import Request
-from sdhc.studies.gathering import Resources, gather
+from sdhc.runs.run import Run
+from sdhc.studies.scoring import Record, score_runs, train_reference
 from sdhc.studies.sweeping import request
 
 
@@ -39,6 +44,9 @@ ROUND = 4
 """Trials of one method that are proposed, and trained, together."""
 FIRST_ROUND = 12
 """TPE draws at random until it has ten results, so these need not wait for each other."""
+
+_shared_modes: dict[str, torch.Tensor] = {}
+"""Each reference run's validation modes, found once in each process."""
 
 
 class Search(Frozen):
@@ -87,43 +95,67 @@ def tune(data: str = "toy", *, on_progress: OnProgress | None = None, **settings
     resources, rest = Resources.take_settings(settings)
     search, rest = Search.take_settings(rest)
     start = request(data=data, **rest)
-    score = CRITERIA[search.criterion]
-    start.configs()
-    measures = frozenset({score} - {"validation"})
-    fixed = start.model_dump(exclude_defaults=True)
+    start.configs()  # Refuses bad settings before the search starts.
     studies = {
-        name: optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=search.search_seed))
-        for name in start.chosen_methods
+        method: optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=search.search_seed))
+        for method in start.chosen_methods
     }
+    measures = [validation_on_shared_cells] if search.criterion == "balanced" else []
     rows: list[dict[str, Any]] = []
     requests: list[Request] = []
-
-    def report(progress: Progress) -> None:
-        if on_progress is not None:
-            share = (numbers.start + progress.share * len(numbers)) / search.trials
-            on_progress(replace(progress, share=share, activity=f"Trial {numbers.start + 1} of {search.trials}"))
-
     for numbers in _rounds(search.trials):
-        asked = []
-        for name, study in studies.items():
-            free = {k: v for k, v in space(METHODS[name], start.schedule).items() if k not in fixed | start.options}
-            for number in numbers:
-                trial = study.ask(_distributions(optuna, free if number else {}))
-                chosen = {key: type(value)(float(f"{value:.3g}")) for key, value in trial.params.items()}
-                asked.append((name, trial, chosen, request(**fixed | chosen | {"methods": name})))
-        records = gather(((config, measures) for *_, one in asked for config in one.configs()), resources, report)
-        for name, trial, chosen, one in asked:
+        trials = [
+            _propose(optuna, study, method, number, start) for method, study in studies.items() for number in numbers
+        ]
+        activity = f"Trial {numbers.start + 1} of {search.trials}"
+        report = as_step(on_progress, numbers.start / search.trials, numbers.stop / search.trials, activity)
+        wanted = [(config, measures) for trial in trials for config in trial.request.configs()]
+        records = score_runs(wanted, resources, report)
+        for trial in trials:
             # A run that diverged scores nothing, which steers the search away from it.
-            mean = fmean(records[config.key].get(score, 0.0) for config in one.configs())
-            studies[name].tell(trial, mean)
-            rows.append({"method": name, "trial": trial.number, "validation": mean, **chosen})
-            requests.append(one)
-    trials = pd.DataFrame(rows)
-    best = trials.groupby("method", sort=False)["validation"]
-    if hopeless := [name for name, top in best.max().items() if top == 0]:
-        raise InputError(f"Every trial of {hopeless[0]} diverged. Check its loss, and the settings that you fixed.")
-    ordered = trials.sort_values(["method", "trial"], ignore_index=True)
-    return Tuning(ordered, {str(name): requests[at] for name, at in best.idxmax().items()})
+            score = fmean(
+                records[config.key].get(CRITERIA[search.criterion], 0.0) for config in trial.request.configs()
+            )
+            studies[trial.method].tell(trial.number, score)
+            rows.append({"method": trial.method, "trial": trial.number, "validation": score, **trial.settings})
+            requests.append(trial.request)
+
+    table = pd.DataFrame(rows)
+    by_method = table.groupby("method", sort=False)["validation"]
+    for method, best_score in by_method.max().items():
+        if best_score == 0:
+            raise InputError(f"Every trial of {method} diverged. Check its loss, and the settings that you fixed.")
+    best = {str(method): requests[row] for method, row in by_method.idxmax().items()}
+    return Tuning(table.sort_values(["method", "trial"], ignore_index=True), best)
+
+
+def validation_on_shared_cells(run: Run, data: Dataset) -> Record:
+    """Validation accuracy balanced over the default discovery's cells, whatever modes the run itself was given.
+
+    A run's own cells would reward poor modes, which hide the rare rows that the shortcut gets wrong.
+    """
+    reference = Request(data=run.config.data.name).config(run.config.data, "sd-hc-plus", run.config.seed)
+    if reference.key not in _shared_modes:
+        _shared_modes[reference.key] = train_reference(reference, data).arrays["validation_modes"].long()
+    scores = validate(run.model, data.validation.rows, _shared_modes[reference.key][:, None])
+    return {"validation_shared": scores["validation_balanced"]}
+
+
+class _Trial(NamedTuple):
+    method: str
+    number: int
+    settings: dict[str, Any]
+    request: Request
+
+
+def _propose(optuna: Any, study: Any, method: str, number: int, start: Request) -> _Trial:
+    """Trial 0 is the default recipe. The others vary all that the user has not fixed."""
+    fixed = start.model_dump(exclude_defaults=True)
+    searched = space(METHODS[method], start.schedule) if number > 0 else {}
+    free = {name: values for name, values in searched.items() if name not in fixed | start.options}
+    trial = study.ask(_distributions(optuna, free))
+    rounded = {name: type(value)(float(f"{value:.3g}")) for name, value in trial.params.items()}
+    return _Trial(method, trial.number, rounded, request(**fixed | rounded | {"methods": method}))
 
 
 def _rounds(trials: int) -> Iterator[range]:

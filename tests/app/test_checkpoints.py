@@ -2,9 +2,11 @@ import pytest
 
 import build_checkpoints
 from sdhc.evaluation.accuracy import evaluate
+from sdhc.execution import store
+from sdhc.execution.comparing import compare_configs
+from sdhc.execution.tasks import Need
 from sdhc.paths import CHECKPOINTS
-from sdhc.runs import checkpoint, store
-from sdhc.runs.comparing import execute
+from sdhc.runs import checkpoint
 from sdhc.runs.run import dataset
 from sdhc_ui import page_runs
 
@@ -29,10 +31,10 @@ def test_the_shipped_weights_give_their_stored_scores():
 
 def test_the_default_pages_find_all_that_they_need():
     for config in build_checkpoints.comparisons():
-        run = store.find(config, weights=config.seed == 0)
+        run = store.find_run(config, Need.WEIGHTS if config.seed == 0 else Need.RUN)
         assert run and (config.seed or len(run.arrays["map"]) == page_runs.SHOWN_ROWS), REBUILD
     for sweep in build_checkpoints.sweeps():
-        runs = [store.find(config) for config in sweep.configs]
+        runs = [store.find_run(config) for config in sweep.configs]
         assert all(runs), REBUILD
         if sweep.name == "modes":
             first = {run.config.modes: run for run in runs if run.config.seed == 0}
@@ -47,8 +49,8 @@ def test_training_anew_gives_the_shipped_scores():
         for one in build_checkpoints.comparisons()
         if one.data.name == "toy" and one.method in ("base", "sd-hc-plus")
     ]
-    for run in execute([one for one in configs if one.seed == 1], "cpu", cache=False).runs:
-        assert run.scores["test3"] == pytest.approx(store.find(run.config).scores["test3"], abs=0.01), REBUILD
+    for run in compare_configs([one for one in configs if one.seed == 1], "cpu", cache=False).runs:
+        assert run.scores["test3"] == pytest.approx(store.find_run(run.config).scores["test3"], abs=0.01), REBUILD
 
 
 def test_the_shipped_runs_are_small():

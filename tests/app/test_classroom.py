@@ -6,7 +6,9 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from benchmarks.serving import board, finished
-from sdhc.runs import checkpoint, store
+from sdhc.execution import store
+from sdhc.execution.run_folder import RunFolder
+from sdhc.runs import checkpoint
 from sdhc.runs.request import Request
 
 
@@ -25,7 +27,7 @@ def test_a_visitor_names_no_path_and_starts_no_unbounded_work(visit, tmp_path):
 
 def test_uploads_are_private_and_the_hosts_runs_are_out_of_reach(visit, server, tmp_path):
     run = store.shipped().find(Request(methods="base").configs()[0])
-    folder = store.Store(server.home / "data" / "runs")
+    folder = RunFolder(server.home / "data" / "runs")
     hosts = folder.keep(replace(run, extras={"owner": "host"}))
     before = folder.files()
     forged = checkpoint.save(replace(run, scores=run.scores | {"test3": 0.123}), tmp_path / "forged.safetensors")

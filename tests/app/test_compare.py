@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.serving import board, finished, link, settle, slider
 from sdhc.data import toy
-from sdhc.runs import store
+from sdhc.execution import store
 from sdhc.runs.request import Request
 
 

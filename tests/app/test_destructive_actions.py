@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sdhc.runs import store
+from sdhc.execution import store
 from sdhc.runs.request import Request
 from sdhc_ui import saved_runs
 from sdhc_ui.background import work
@@ -39,7 +39,7 @@ def test_try_again_restarts_the_failed_job_once_and_leaves_the_others(queue):
 @pytest.mark.parametrize("kind", [saved_runs.HostRuns, saved_runs.VisitorRuns])
 def test_a_run_leaves_for_good_only_by_being_erased_from_the_trash(kind, tmp_path, monkeypatch):
     monkeypatch.setenv("SDHC_HOME", str(tmp_path))
-    run = store.find(Request(methods="base").configs()[0])
+    run = store.find_run(Request(methods="base").configs()[0])
     own = kind()
     first = own.keep(run)
     second = own.keep(replace(run, extras={"note": "another"}))

@@ -23,7 +23,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.serving import PATIENCE_MS, Server
-from sdhc.runs import store
+from sdhc.execution import store
+from sdhc.execution.run_folder import RunFolder
 from sdhc.runs.request import Request
 from sdhc_ui.access import host_link
 
@@ -89,7 +90,7 @@ def on_loopback(port):
 
 
 def save_a_run(server):
-    return store.Store(server.home / "data" / "runs").keep(store.find(Request(methods="base").configs()[0]))
+    return RunFolder(server.home / "data" / "runs").keep(store.find_run(Request(methods="base").configs()[0]))
 
 
 def assert_only_the_link_makes_a_host(client, server):

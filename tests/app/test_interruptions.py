@@ -6,7 +6,8 @@ import psutil
 from playwright.sync_api import expect
 
 from benchmarks.serving import PATIENCE_MS, board, finished
-from sdhc.runs import store
+from sdhc.execution import store
+from sdhc.execution.run_folder import RunFolder
 from sdhc.runs.request import Request
 
 
@@ -36,7 +37,7 @@ def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(visit, se
     finished(page)
     assert len(server.workers()) >= 2 and killed not in server.workers()
     scores = board(page).locator(".value").all_inner_texts()
-    kept = store.Store(server.home / "data" / "runs").keep(store.find(Request().configs()[0]))
+    kept = RunFolder(server.home / "data" / "runs").keep(store.find_run(Request().configs()[0]))
     content = kept.read_bytes()
 
     page = start(visit, "?methods=base&set=steps=100000")

@@ -10,7 +10,9 @@ import torch
 from playwright.sync_api import expect
 
 from benchmarks.serving import board, link, settle
-from sdhc.runs import checkpoint, store
+from sdhc.execution import store
+from sdhc.execution.run_folder import RunFolder
+from sdhc.runs import checkpoint
 from sdhc.runs.request import Request
 
 ROW_PIXELS = 33
@@ -84,7 +86,7 @@ def test_a_row_opens_the_run_that_is_in_it_now_and_the_trash_can_be_emptied(visi
 
     page.get_by_role("tab", name="Trash").click()
     button(page, "Empty the trash").click()
-    trash = store.Store(server.home / "data" / "trash")
+    trash = RunFolder(server.home / "data" / "trash")
     host_runs.move(files[0].stem, trash)  # As another tab would, after this one counted its runs.
     button(page, "Erase 1 run for good").dblclick()
     expect(page.get_by_text("This cannot be undone")).to_be_hidden()

@@ -32,7 +32,7 @@ def test_the_shift_curve_passes_through_the_three_tests(base):
 @pytest.mark.parametrize(("part", "low"), [("train", 0.9), ("test1", 0.9), ("test2", 0.5), ("test3", 0.1)])
 def test_the_rows_shown_follow_their_tests_table(base, part, low):
     split, index = page_runs.shown_rows(dataset(base.config.data, 0), part)
-    modes, nuisance = split.modes.numpy()[index].T
+    modes, nuisance = split.true_modes.numpy()[index].T
     assert len(set(index)) == page_runs.SHOWN_ROWS
     assert (nuisance[modes == 0] == 0).mean() == pytest.approx(low, abs=0.15)
 

@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle, slider
-from sdhc.runs import store
+from sdhc.execution import store
 from sdhc.runs.request import Request
 
 
@@ -17,7 +17,9 @@ def plotted(page, chart):
 
 def test_the_lesson_holds_back_each_answer_and_takes_its_figures_from_the_runs(visit):
     page = visit("lesson")
-    base = np.mean([store.find(config).scores["test3"] for config in Request(methods="base", seeds=range(5)).configs()])
+    base = np.mean(
+        [store.find_run(config).scores["test3"] for config in Request(methods="base", seeds=range(5)).configs()]
+    )
     steps = [
         ("Hardly at all", "Right. Class A is high"),
         ("No, the classes", "The answer is “Yes, for some modes”"),

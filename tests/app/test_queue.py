@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from sdhc.errors import InputError
-from sdhc.runs.comparing import execute
+from sdhc.execution.comparing import compare_configs
 from sdhc.runs.request import Request
 from sdhc_ui.background import fair_queue as queues
 from sdhc_ui.background.fair_queue import Queue
@@ -127,7 +127,7 @@ def test_waiting_runs_share_a_stack_and_each_owner_gets_their_own(queue, release
     ended(*jobs)
     assert len({job.result.seconds for job in jobs}) == 1
     for work, job in zip(works[:2], jobs, strict=False):
-        alone = execute(work.configs, "cpu", cache=False).runs
+        alone = compare_configs(work.configs, "cpu", cache=False).runs
         assert [run.config for run in job.result.runs] == list(work.configs)
         assert [run.scores["test1"] for run in job.result.runs] == pytest.approx(
             [run.scores["test1"] for run in alone], abs=0.005

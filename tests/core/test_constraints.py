@@ -27,7 +27,9 @@ def violation(method, z, split):
     member = Member(0, (0, 1), toy.ATTRIBUTES, COUNTS, recipe, 0, torch.Size([2]), z.shape[2], CPU)
     objective = term.objective(term.objective.units_of(member, **term.options))
     index = torch.randint(ROWS, (STEPS, BATCH), generator=torch.Generator().manual_seed(0))
-    plan = objective.plan(Block(*(labels[index].permute(2, 0, 1)[None] for labels in (split.rows.labels, split.modes))))
+    plan = objective.plan(
+        Block(*(labels[index].permute(2, 0, 1)[None] for labels in (split.rows.labels, split.true_modes)))
+    )
     optimiser = objective.role == "adversary" and torch.optim.Adam(objective.parameters(), 0.02)
     losses = []
     for step in range(STEPS if optimiser else 10):
@@ -46,7 +48,7 @@ def data(cor_h):
 
 def represent(split, leak):
     """z1 holds the mode and z2 the nuisance. With a leak, z1 holds the nuisance as well."""
-    mode, nuisance = split.modes.T
+    mode, nuisance = split.true_modes.T
     first, second = F.one_hot(mode, 8).float(), F.one_hot(nuisance + 6, 8).float()
     noise = 0.05 * torch.randn(2, ROWS, 8, generator=torch.Generator().manual_seed(0))
     return torch.stack([first + leak * second, second]) + noise
@@ -81,7 +83,7 @@ def test_training_with_a_constraint_lowers_its_violation(method):
         model.fit_scaling(split.rows)
         recipe = toy.TOY.quick.replace(strength=strength)
         jobs.append(
-            Job(model, METHODS[method].stages[0], recipe, split.rows, toy.ATTRIBUTES, split.modes, COUNTS, 0, 240)
+            Job(model, METHODS[method].stages[0], recipe, split.rows, toy.ATTRIBUTES, split.true_modes, COUNTS, 0, 240)
         )
     train(jobs, CPU)
     # The gradient penalty blurs the Wasserstein loss as a measure, so its condition is judged by Eq. 5.
@@ -98,7 +100,9 @@ def test_balanced_cells_remove_the_hidden_correlation_that_balanced_groups_leave
     split = data(0.15)
 
     def left(weigh):
-        cells = torch.bincount(split.modes @ torch.tensor([2, 1]), weigh(split.rows.labels, split.modes)).view(6, 2)
+        cells = torch.bincount(
+            split.true_modes @ torch.tensor([2, 1]), weigh(split.rows.labels, split.true_modes)
+        ).view(6, 2)
         return toy.TOY.correlation.hidden(cells / cells.sum(1, keepdim=True))
 
     assert left(balance_cells) < 0.005 and left(balance_groups) > 0.12
@@ -108,13 +112,13 @@ def test_balanced_cells_remove_the_hidden_correlation_that_balanced_groups_leave
 def test_transport_fills_empty_cells_and_leaves_the_modes_axis_alone(merged):
     split = data(0.41)
     modes = (
-        torch.stack([torch.tensor([0, 0, 1, 2, 3, 3])[split.modes[:, 0]], split.modes[:, 1]], 1)
+        torch.stack([torch.tensor([0, 0, 1, 2, 3, 3])[split.true_modes[:, 0]], split.true_modes[:, 1]], 1)
         if merged
-        else split.modes
+        else split.true_modes
     )
     x = split.rows.read()
     moved = Transport(split.rows, modes, 0)(x[None], torch.arange(ROWS)[None], 0)[0]
-    always_high = split.modes[:, 0] == 1
+    always_high = split.true_modes[:, 0] == 1
     assert (x[always_high, 1] < 0.5).float().mean() < 0.02
     assert (moved[always_high, 1] < 0.5).float().mean() == pytest.approx(0.5, abs=0.08)
     assert (moved - x)[:, 0].abs().max() < (0.35 if merged else 0.1)

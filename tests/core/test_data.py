@@ -61,12 +61,12 @@ def test_the_tests_have_the_same_no_and_the_reversed_correlation():
     )
     data = build(table=table)
     for name, expected in (("test1", 0.9), ("test2", 0.5), ("test3", 0.1)):
-        weights, (mode, nuisance) = data.tests[name], data.test.modes.T
+        weights, (mode, nuisance) = data.tests[name], data.test.true_modes.T
         assert weights[(mode == 0) & (nuisance == 0)].sum() / weights[mode == 0].sum() == pytest.approx(expected)
 
 
 def test_training_rows_follow_the_table():
-    mode, nuisance = build(table=toy.PAPER_TABLES[12]).train.modes.T
+    mode, nuisance = build(table=toy.PAPER_TABLES[12]).train.true_modes.T
     found = [(nuisance[mode == m] == 0).float().mean() for m in range(6)]
     np.testing.assert_allclose(found, [0.9, 0, 0.6, 0.2, 0.9, 0.4], atol=0.06)
     assert found[1] == 0

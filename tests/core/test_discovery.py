@@ -7,12 +7,13 @@ from sklearn.metrics import adjusted_rand_score
 import sdhc
 from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.kmeans import count_curves, k_means, lloyd, marigold
-from sdhc.discovery.modes import Modes
+from sdhc.discovery.modes import Features, Modes
+from sdhc.discovery.table_modes import table_modes
 from sdhc.evaluation.accuracy import contingency
 from sdhc.evaluation.clustering import normalised_information
 from sdhc.networks.model import Model
 from sdhc.randomness import numpy_stream
-from sdhc.runs import labelling
+from sdhc.runs.discovery_inputs import averaged_inputs
 from sdhc.runs.run import dataset
 
 
@@ -86,7 +87,7 @@ def test_auto_finds_three_modes_on_toy_data(sigma):
         assert contingency(rows.labels[:, 0].numpy(), found).astype(bool).sum(1).tolist() == [3, 3]
 
 
-@pytest.mark.parametrize("cluster", [cell_wise, k_means])
+@pytest.mark.parametrize("cluster", [cell_wise, k_means, table_modes])
 @pytest.mark.parametrize("count", [None, 1, 4])
 @pytest.mark.parametrize(
     "x", [np.zeros((300, 20)), np.ones((1, 3)), np.eye(3), np.arange(40.0)[:, None] % 2], ids=lambda x: str(x.shape)
@@ -100,9 +101,9 @@ def test_degenerate_features_still_get_labels(x, count, cluster):
 def test_new_rows_get_the_modes_of_old_ones():
     x, target, nuisance, mode = blobs(1)
     old, new = slice(2000), slice(2000, None)
-    modes = Modes.describe(x[old], target[old], nuisance[old], mode[old], values=3)
+    modes = Modes.from_clusters(Features(x[old], target[old], nuisance[old], classes=3), mode[old])
     assert modes.counts == (3, 2, 1)
-    assert (modes.assign(x[new], target[new], nuisance[new]) == mode[new]).all()
+    assert (modes.assign(Features(x[new], target[new], nuisance[new], classes=3)) == mode[new]).all()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -118,6 +119,23 @@ def test_the_elbow_and_bic_curves_turn_at_the_true_count():
     assert curve[1]["inertia"] - curve[2]["inertia"] > 3 * (curve[2]["inertia"] - curve[3]["inertia"])
 
 
+def test_the_papers_automatic_count_is_the_bics_and_never_looks_at_the_nuisance():
+    """Each of the 3 and 2 modes lies in two places, one for each nuisance value. Only our discovery joins them."""
+    x, target, nuisance, _ = blobs(0, rows=1200, columns=4, shift=12.0, lean=0.0)
+    found = k_means(x, target, nuisance, None, np.random.default_rng(0))
+    assert [len(set(found[target == value])) for value in (0, 1)] == [6, 4]
+    assert (k_means(x, target, 0 * nuisance, None, np.random.default_rng(0)) == found).all()
+
+
+@pytest.mark.parametrize("name", sdhc.DISCOVERIES)
+def test_every_discovery_fits_features_and_assigns_new_rows(name):
+    x, target, nuisance, mode = blobs(2, counts=(2, 2), rows=600, columns=6, shift=0.0, lean=0.0)
+    old, new = (Features(x[rows], target[rows], nuisance[rows], classes=2) for rows in (slice(400), slice(400, None)))
+    modes = sdhc.DISCOVERIES[name].fit(old, 2, np.random.default_rng(0))
+    assert modes.counts == (2, 2)
+    assert adjusted_rand_score(mode, np.r_[modes.labels, modes.assign(new)]) > 0.95
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_rare_nuisance_value_far_from_the_rest_is_not_a_mode(seed):
     rng = np.random.default_rng(seed)
@@ -128,7 +146,7 @@ def test_a_rare_nuisance_value_far_from_the_rest_is_not_a_mode(seed):
 
 def digits(seed, reads, **settings):
     train = dataset(sdhc.Request(data="cmnist", **settings).data_config(), seed).train
-    return labelling.features(train.rows, reads, seed), *train.rows.labels.numpy().T, train.modes[:, 0].numpy()
+    return averaged_inputs(train.rows, reads, seed), *train.rows.labels.numpy().T, train.true_modes[:, 0].numpy()
 
 
 def test_a_generous_count_does_not_mix_the_digits_of_lopsided_cells():
@@ -157,7 +175,7 @@ def test_one_read_is_all_that_the_single_read_discovery_sees(monkeypatch):
     assert seen["learnt"].shape == (len(seen["x"]), 128)
 
 
-def test_learnt_features_find_modes_that_the_rows_own_noise_hides():
+def test_hidden_features_find_modes_that_the_rows_own_noise_hides():
     x, target, nuisance, mode = blobs(0, counts=(2, 2), apart=True, lean=20)
     rng = np.random.default_rng(0)
     noisy = (x + 9 * (x != 0) * rng.standard_normal(x.shape)).astype(np.float32)

@@ -5,9 +5,9 @@ import torch
 from torch import nn
 
 import sdhc
+from sdhc.execution.comparing import compare_configs
 from sdhc.networks import Encoder
-from sdhc.runs.comparing import execute
-from sdhc.runs.fitting import fit
+from sdhc.runs.fitting import RunInput, fit
 from sdhc.runs.run import dataset
 from sdhc.training import devices, loop
 from sdhc.training.adam import Adam
@@ -38,9 +38,9 @@ def test_a_run_does_not_depend_on_what_shares_its_stack(schedule):
     chosen = configs(methods="base,a-cmi,sd-hc,sd-hc-plus,george", schedule=schedule)
     company = configs(methods="sd-hc,mi", seeds="1,2", sigma=0.4, modes=5, schedule=schedule)
     for config, stacked in zip(
-        chosen, execute([*company, *chosen], "cpu", cache=False).runs[len(company) :], strict=True
+        chosen, compare_configs([*company, *chosen], "cpu", cache=False).runs[len(company) :], strict=True
     ):
-        alike(execute([config], "cpu", cache=False).runs[0], stacked, 2e-3)
+        alike(compare_configs([config], "cpu", cache=False).runs[0], stacked, 2e-3)
 
 
 @pytest.mark.parametrize(("data", "schedule"), [("toy", "quick"), ("toy", "paper"), ("cmnist", "quick")])
@@ -48,10 +48,10 @@ def test_runs_with_other_rates_share_a_stack_and_each_keeps_its_own(data, schedu
     rates = [{"rate": r, "critic_rate": c, "constraint_rate": c / 2} for r, c in ((4e-3, 1e-3), (1e-3, 5e-3))]
     settings = {"data": data, "methods": "base,sd-hc-t", "schedule": schedule}
     chosen = [config for one in rates for config in configs(**settings, options={"steps": 5, **one})]
-    alone = [execute([config], "cpu", cache=False).runs[0] for config in chosen]
+    alone = [compare_configs([config], "cpu", cache=False).runs[0] for config in chosen]
     sizes, whole = [], loop._train_stack
     monkeypatch.setattr(loop, "_train_stack", lambda jobs, *rest: (sizes.append(len(jobs)), whole(jobs, *rest)))
-    for one, stacked in zip(alone, execute(chosen, "cpu", cache=False).runs, strict=True):
+    for one, stacked in zip(alone, compare_configs(chosen, "cpu", cache=False).runs, strict=True):
         apart = torch.cat([(weight - stacked.weights[name]).flatten() for name, weight in one.weights.items()])
         assert apart.float().abs().mean() < 1e-4
     assert min(sizes) > 1
@@ -60,18 +60,18 @@ def test_runs_with_other_rates_share_a_stack_and_each_keeps_its_own(data, schedu
 
 def test_a_diverged_run_fails_alone():
     good, bad = configs(methods="sd-hc-t"), configs(methods="sd-hc-t", options={**BRIEF, "mode_weight": 1e300})
-    result = execute([*bad, *good], "cpu", cache=False)
-    assert len(result.runs) == 1 and "SD-HC-T diverged on seed 0" in result.failures[0]
-    alike(result.runs[0], execute(good, "cpu", cache=False).runs[0], 2e-3)
+    result = compare_configs([*bad, *good], "cpu", cache=False)
+    assert len(result.runs) == 1 and "SD-HC-T diverged on seed 0" in result.failures[0].message
+    alike(result.runs[0], compare_configs(good, "cpu", cache=False).runs[0], 2e-3)
 
 
 @pytest.mark.parametrize("method", ["sd-hc", "sd-hc-plus", "george", "dfr"])
 def test_neither_true_modes_nor_test_rows_reach_training(method):
     (config,) = configs(methods=method)
     data = dataset(config.data, 0)
-    train, validation = (replace(split, modes=split.modes.flip(0)) for split in (data.train, data.validation))
+    train, validation = (replace(split, modes=split.true_modes.flip(0)) for split in (data.train, data.validation))
     spoilt = replace(data, train=train, validation=validation, test=replace(data.test, rows=data.test.rows.under(1)))
-    alike(*(fit([(config, one)], CPU)[0] for one in (data, spoilt)))
+    alike(*(fit([RunInput(config, one)], CPU)[0] for one in (data, spoilt)))
 
 
 def test_an_ordinary_module_trains_repeatably_through_the_adapter(monkeypatch):
@@ -136,7 +136,7 @@ def test_our_adam_is_torchs(rates):
 
 def test_a_stack_that_runs_out_of_memory_is_split(monkeypatch):
     chosen, whole = configs(methods="base,a-cmi,sd-hc-t"), loop._train_stack
-    expected = execute(chosen, "cpu", cache=False).runs
+    expected = compare_configs(chosen, "cpu", cache=False).runs
 
     def cramped(jobs, *rest):
         if len(jobs) > 1:
@@ -144,7 +144,7 @@ def test_a_stack_that_runs_out_of_memory_is_split(monkeypatch):
         whole(jobs, *rest)
 
     monkeypatch.setattr(loop, "_train_stack", cramped)
-    for one, other in zip(execute(chosen, "cpu", cache=False).runs, expected, strict=True):
+    for one, other in zip(compare_configs(chosen, "cpu", cache=False).runs, expected, strict=True):
         alike(one, other, 2e-3)
 
 
@@ -170,7 +170,7 @@ def test_no_step_reads_a_value_back_from_the_device(schedule, monkeypatch):
 
     monkeypatch.setattr(Stack, "step", watched)
     methods = [name for name, method in sdhc.METHODS.items() if method.origin != "plug-in"]
-    execute(configs(methods=methods, schedule=schedule, options={"steps": 1}), "cpu", cache=False)
+    compare_configs(configs(methods=methods, schedule=schedule, options={"steps": 1}), "cpu", cache=False)
     # Indexing is tagged for the sake of boolean masks; these are all integer indices.
     assert seen - {"aten::index.Tensor"} == {"ran"}
 

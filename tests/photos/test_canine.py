@@ -93,7 +93,8 @@ def test_without_the_extra_other_data_trains_and_photographs_say_what_to_install
 @pytest.mark.parametrize(("name", "cor_h"), SETTINGS.items())
 def test_the_shipped_study_was_made_with_todays_recipes(name, cor_h):
     for config, _ in PhotoStudy.shipped(f"canine-bg-{name}").scores:
-        assert config == Request(data="canine-bg").config(config.data, config.method, config.seed)
+        request = Request(data="canine-bg", options={"early_stopping": config.recipe.early_stopping})
+        assert config == request.config(config.data, config.method, config.seed)
         assert config.data.table == canine.CANINE_BG.correlation.table(cor_h)
 
 

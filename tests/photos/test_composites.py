@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sdhc import cache
 from sdhc.data.photos.composites import BREEDS, compose, shelve
 from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.masks import cut_masks, read_mask, ready_masks
@@ -122,8 +123,8 @@ def test_a_model_that_cannot_be_had_is_named(model_folder, tmp_path, monkeypatch
 @pytest.mark.parametrize("left", [0, 200])
 def test_cut_off_features_are_computed_again(tiny_models, dogs, tmp_path, left):
     def features():
-        return frozen_features(["a", "b"], lambda row: read_picture(dogs[row]), folder=tmp_path / "features")
+        return frozen_features(list("abcdefghijklmnopqrst"), lambda row: read_picture(dogs[row % 2]))
 
-    whole, (file,) = features(), (tmp_path / "features").iterdir()
+    whole, (file,) = features(), cache.folder().rglob("*.val")
     file.write_bytes(file.read_bytes()[:left])
     np.testing.assert_array_equal(features(), whole)

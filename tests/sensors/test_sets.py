@@ -3,10 +3,10 @@ import pytest
 
 from sdhc.data.sensors import sets
 from sdhc.errors import InputError
+from sdhc.execution.comparing import compare_configs
 from sdhc.reproduction.dataset_study import DatasetStudy
 from sdhc.reproduction.reproducing import choose
 from sdhc.reproduction.sensor_study import SensorStudy, in_phase, study_sensors
-from sdhc.runs.comparing import execute
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
 
@@ -61,7 +61,7 @@ def test_every_row_of_table_5_scores_its_modes_on_signals(asked):
     (entry,) = choose("table-5", "uci-har")
     brief = asked.replace(folds=0, modes=2, options={"steps": 3, "batch": 8})
     configs = [brief.replace(methods=arm.method, **arm.settings).configs()[0] for arm in entry.arms]
-    scores = execute(configs).to_pandas()[list(entry.scores)]
+    scores = compare_configs(configs).to_pandas()[list(entry.scores)]
     assert scores.shape == (5, 3)
     assert np.isfinite(scores).all(axis=None)
 
@@ -84,5 +84,6 @@ def test_gains_pair_the_folds_of_one_seed(asked):
 def test_the_shipped_study_was_made_with_todays_recipes_and_holds_no_raw_window():
     study = SensorStudy.shipped("uci-har")
     for config, _ in study.scores:
-        assert config == Request(data="uci-har").config(config.data, config.method, config.seed)
+        request = Request(data="uci-har", options={"early_stopping": config.recipe.early_stopping})
+        assert config == request.config(config.data, config.method, config.seed)
     assert not any(mode.examples for mode in study.waveforms)

@@ -42,13 +42,13 @@ def command(home, capsys):
 @pytest.fixture
 def trained(monkeypatch):
     """The config of every run that a study trains in this process."""
-    from sdhc.studies import workers
+    from sdhc.execution import backends
 
-    configs, fit = [], workers.fit
+    configs, fit = [], backends.fit
 
-    def spy(work, device):
-        configs.extend(config for config, _ in work)
-        return fit(work, device)
+    def spy(inputs, *arguments):
+        configs.extend(given.config for given in inputs)
+        return fit(inputs, *arguments)
 
-    monkeypatch.setattr(workers, "fit", spy)
+    monkeypatch.setattr(backends, "fit", spy)
     return configs

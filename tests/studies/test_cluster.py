@@ -13,7 +13,8 @@ import pytest
 
 import sdhc
 from sdhc import InputError
-from sdhc.studies import workers
+from sdhc.execution import backends
+from sdhc.execution.tasks import Task
 
 distributed = pytest.importorskip("distributed")
 
@@ -103,13 +104,13 @@ def test_a_sweep_outlives_a_worker_and_shares_no_disk(home, tables, scheduler, s
 
 
 def test_a_scheduler_without_workers_is_a_message(home, scheduler, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE", 1)
+    monkeypatch.setattr(backends, "CLUSTER_TIMEOUT", 1)
     with pytest.raises(InputError, match="no workers"):
         sdhc.sweep({}, methods="base", scheduler=scheduler.scheduler_address)
 
 
 def test_no_scheduler_is_a_message(home, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE", 0.2)
+    monkeypatch.setattr(backends, "CLUSTER_TIMEOUT", 0.2)
     with socket.socket() as deaf, pytest.raises(InputError, match="No Dask scheduler"):
         deaf.bind(("127.0.0.1", 0))
         sdhc.sweep({}, methods="base", scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
@@ -119,4 +120,4 @@ def test_a_worker_with_other_code_refuses():
     (config,) = sdhc.Request(methods="base").configs()
     for other in (config.replace(version=config.version + 1), config.replace(plugins=("0123",))):
         with pytest.raises(InputError, match="another version"):
-            workers.train(workers.Batch([(other, frozenset())], "cpu", {}))
+            backends.in_a_worker([Task(other)], "cpu", {})

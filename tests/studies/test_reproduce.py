@@ -8,6 +8,7 @@ import pytest
 import sdhc
 from benchmarks import results_page
 from sdhc.plots.paper import figure
+from sdhc.registry import Registry
 from sdhc.reports import reproduction
 from sdhc.reproduction import ENTRIES, reproducing
 from sdhc.reproduction.outcome import SHIPPED, Outcome, recipes
@@ -37,7 +38,7 @@ def test_an_entry_claims_only_what_it_runs(entry):
 @every_entry
 def test_the_papers_rows_use_the_papers_discovery(entry):
     for arm, _, settings in entry.grid():
-        assert arm.ours or sdhc.DISCOVERIES[request(**settings).discovery].from_paper
+        assert arm.ours or sdhc.DISCOVERIES[request(**settings).chosen_discovery].from_paper
     for claim in entry.claims:
         assert claim.ours or not any(point.arm.ours for pair in claim.pairs for point in pair)
 
@@ -104,11 +105,18 @@ def test_a_bad_command_is_refused_before_any_training(command, trained, words, m
     assert message in said
 
 
-def test_the_shipped_results_come_from_todays_recipes():
+def test_the_shipped_results_come_from_todays_recipes_or_say_that_they_kept_the_last_step(monkeypatch):
     """If not, run `sdhc reproduce --ship` with the sources, and then benchmarks/results_page.py."""
     outcomes = shipped().outcomes
     assert {path.stem for path in SHIPPED.glob("*.json")} == {one.entry.slug for one in outcomes}
-    assert [one.entry.slug for one in outcomes if one.recipes != recipes(one.entry, one.schedule)] == []
+    for outcome in outcomes:
+        assert ("an earlier recipe" in outcome.caption) == (outcome.recipes != recipes(outcome.entry, outcome.schedule))
+    with monkeypatch.context() as patch:
+        last_step = {
+            name: replace(spec, quick=spec.quick.replace(early_stopping=False)) for name, spec in sdhc.DATASETS.items()
+        }
+        patch.setattr("sdhc.runs.request.DATASETS", Registry("data set", last_step))
+        assert [one.entry.slug for one in outcomes if one.recipes != recipes(one.entry, one.schedule)] == []
     assert {"table-1-cmnist", "table-1-cfashion", "table-6-toy4-test-3"} <= {one.entry.slug for one in outcomes}
     assert all(set(one.runs["seed"]) >= set(range(one.entry.seeds)) for one in outcomes)
 

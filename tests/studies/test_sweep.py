@@ -10,8 +10,9 @@ import pytest
 
 import sdhc
 from sdhc import METHODS, InputError
+from sdhc.execution import backends, store
+from sdhc.execution.tasks import Need, Task
 from sdhc.runs.request import Request
-from sdhc.studies import ledger, workers
 
 SHORT = {"steps": 30, "workers": 1}
 
@@ -39,17 +40,18 @@ def test_a_killed_sweep_resumes_to_the_same_table(home, command, trained):
     words = ["sweep", "--vary", "sigma=0.1,0.2,0.3,0.4", "--methods", "base,sd-hc-t", "--seeds", "0,1"]
     words += ["--set", "steps=100", "--stack", "2"]
     requests = (Request(sigma=one, methods="base,sd-hc-t", seeds=seeds, options={"steps": 100}) for one in sigmas)
-    keys = [config.key for request in requests for config in request.configs()]
+    tasks = [Task(config, Need.SCORES) for request in requests for config in request.configs()]
+    keys = [task.config.key for task in tasks]
     process = psutil.Popen([sys.executable, "-m", "sdhc", *words, "--workers", "2"], stderr=subprocess.DEVNULL)
     try:
-        while len(ledger.read(keys)) < len(keys) // 2 and process.poll() is None:
+        while len(store.find(tasks)) < len(keys) // 2 and process.poll() is None:
             time.sleep(0.01)
     finally:
         for one in (process, *process.children(recursive=True)):
             with contextlib.suppress(psutil.NoSuchProcess):
                 one.kill()
         process.wait()
-    finished = ledger.read(keys).keys()
+    finished = store.find(tasks).keys()
     assert 0 < len(finished) < len(keys)
     assert command(*words, "--workers", 1, "--out", "resumed.csv")[0] == 0
     assert {config.key for config in trained} == set(keys) - finished
@@ -58,9 +60,11 @@ def test_a_killed_sweep_resumes_to_the_same_table(home, command, trained):
     pd.testing.assert_frame_equal(resumed, whole, rtol=0, atol=1e-6)
 
 
-def test_a_diverged_run_is_a_row_that_says_so(home):
-    frame = sdhc.sweep({"rate": [0.01, 1e30]}, methods="base", encoder="table", **SHORT)
-    assert frame["test3"].isna().tolist() == frame["failure"].notna().tolist() == [False, True]
+def test_a_diverged_run_is_a_row_that_says_so_and_is_not_repeated(home, trained):
+    for _ in range(2):
+        frame = sdhc.sweep({"rate": [0.01, 1e30]}, methods="base", encoder="table", **SHORT)
+        assert frame["test3"].isna().tolist() == frame["failure"].notna().tolist() == [False, True]
+    assert len(trained) == 2
 
 
 def test_a_method_from_a_notebook_trains_here_and_is_never_cached(home, tables, trained):
@@ -76,16 +80,20 @@ def test_the_command_never_writes_over_another_sweep_by_default(command):
 
 
 def test_a_dead_local_worker_is_a_message(monkeypatch):
-    monkeypatch.setattr(workers, "train", os._exit)
+    monkeypatch.setattr(backends, "in_a_worker", lambda *_: os._exit(1))
     with pytest.raises(InputError, match=r"A worker died.*same command again"):
-        list(workers.locally([1, 1], workers=2))
+        list(backends.in_local_workers([[], []], "cpu", workers=2))
 
 
-def test_a_damaged_ledger_is_named(home):
-    (home / "cache").mkdir(parents=True)
-    (home / "cache" / "scores.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match=r"scores\.sqlite.*delete"):
-        sdhc.sweep({}, methods="base", **SHORT)
+def test_a_sweep_has_only_the_measures_that_it_asked_for_and_reuses_runs_that_have_more(home, trained):
+    assert "mi" in sdhc.sweep({}, methods="base", disentanglement=True, **SHORT)
+    assert "mi" not in sdhc.sweep({}, methods="base", **SHORT)
+    assert len(trained) == 1
+
+
+def test_a_sweeps_scores_never_answer_for_a_comparison_which_has_a_model(home):
+    sdhc.sweep({}, methods="base", **SHORT)
+    assert sdhc.compare(methods="base", options={"steps": 30}).runs[0].weights
 
 
 @pytest.mark.parametrize(

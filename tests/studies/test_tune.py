@@ -6,9 +6,10 @@ import pytest
 
 import sdhc
 from sdhc import METHODS, InputError
-from sdhc.studies import workers
-from sdhc.studies.gathering import Resources, gather
-from sdhc.studies.tuning import space
+from sdhc.execution import backends
+from sdhc.execution.executor import Resources
+from sdhc.studies.scoring import score_runs
+from sdhc.studies.tuning import space, validation_on_shared_cells
 
 pytest.importorskip("optuna")
 SHORT = {"steps": 20, "workers": 1}
@@ -28,18 +29,18 @@ def test_the_search_is_blind_to_the_test_rows(home, monkeypatch):
     def search():
         return sdhc.tune(methods="base", trials=2, cache=False, **SHORT).trials
 
-    def mislabelled(config, seed, build=workers.dataset):
+    def mislabelled(config, seed, build=backends.dataset):
         data = build(config, seed)
         return replace(data, test=replace(data.test, rows=replace(data.test.rows, labels=1 - data.test.rows.labels)))
 
     honest = search()
-    monkeypatch.setattr(workers, "dataset", mislabelled)
+    monkeypatch.setattr(backends, "dataset", mislabelled)
     pd.testing.assert_frame_equal(search(), honest)
 
 
 def test_the_balanced_criterion_sees_a_shortcut_that_a_runs_own_cells_hide(home):
     base, plus = sdhc.Request(sigma=0.4, cor_h=0.2, methods="base,sd-hc-plus").configs()
-    records = gather([(config, frozenset({"validation_shared"})) for config in (base, plus)], Resources(workers=1))
+    records = score_runs([(config, [validation_on_shared_cells]) for config in (base, plus)], Resources(workers=1))
     assert records[base.key]["validation_shared"] < records[base.key]["validation_balanced"] - 0.03
     assert records[plus.key]["validation_shared"] == pytest.approx(records[plus.key]["validation_balanced"], abs=0.005)
 

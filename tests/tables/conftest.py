@@ -1,14 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from sdhc.runs import tabular
+from sdhc import DATASETS
 
 
 @pytest.fixture
-def brief(monkeypatch):
+def brief():
     """Training that is long enough for an easy table, and no longer."""
-    monkeypatch.setattr(tabular, "RECIPE", tabular.RECIPE.replace(steps=20))
+    table = DATASETS["table"]
+    # dict.update, unlike an assignment, does not mark the row as a plug-in's.
+    DATASETS.update(table=replace(table, quick=table.quick.replace(steps=20)))
+    yield
+    DATASETS.update(table=table)
 
 
 @pytest.fixture

@@ -7,28 +7,27 @@ import pandas as pd
 import pytest
 
 import sdhc
-from sdhc.auditing import shift
+from sdhc.auditing import shift_tests
 from sdhc.auditing.dependence import measure
 from sdhc.auditing.mode_profiles import describe_modes
-from sdhc.auditing.verdict import weigh
+from sdhc.auditing.verdict import weigh_evidence
 from sdhc.cli import main
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.scaling import Scaling
+from sdhc.data.tables.splitting import hold_out
 from sdhc.data.tables.synthetic import population
-from sdhc.discovery.table_modes import find_modes
+from sdhc.execution.tables import find_modes, scaled_features
 from sdhc.paths import ASSETS
 from sdhc.plots.audit import class_maps
 from sdhc.reports.audit import FILES
-from sdhc.runs import tabular
 
 PUMPS = ASSETS / "examples" / "pumps.csv"
 
 
 def evidence(x, target, nuisance, groups=None):
     examples, rng = Examples.from_arrays(x, target, nuisance, groups), np.random.default_rng(0)
-    x = Scaling.fit(examples.x)(examples.x)
-    modes = find_modes(x, examples.target.codes, examples.nuisance.codes, examples.groups, rng)
-    return weigh(examples, x, modes, rng)
+    features = scaled_features(examples, Scaling.fit(examples.x))
+    return weigh_evidence(examples, features.x, find_modes(features, rng).within_class(), rng)
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +122,8 @@ def test_the_reversed_test_swaps_the_shares_of_the_cells():
     modes = np.repeat([0, 0, 1, 1], [9000, 1000, 1000, 9000])
     nuisance = np.repeat([0, 1, 0, 1], [9000, 1000, 1000, 9000])
     shares = [
-        np.bincount(2 * modes + nuisance, w) for w in shift.shift_weights(modes, nuisance, modes >= 0, modes >= 0)
+        np.bincount(2 * modes + nuisance, w)
+        for w in shift_tests.shift_weights(modes, nuisance, modes >= 0, modes >= 0).values()
     ]
     np.testing.assert_allclose(shares, [[0.45, 0.05, 0.05, 0.45], [0.25] * 4, [0.05, 0.45, 0.45, 0.05]], atol=0.002)
 
@@ -131,7 +131,7 @@ def test_the_reversed_test_swaps_the_shares_of_the_cells():
 def test_a_split_keeps_groups_whole_and_every_class_in_training():
     groups = np.repeat(range(50), 4)
     target = np.where(groups < 10, groups + 2, groups % 2)
-    held = tabular.hold_out(target, target, groups, 0.3, np.random.default_rng(0))
+    held = hold_out(target, target, groups, 0.3, np.random.default_rng(0))
     assert held.any()
     assert not set(groups[held]) & set(groups[~held])
     assert set(target[~held]) == set(target)

@@ -112,8 +112,8 @@ def test_dates_are_binned_alike_in_any_spelling_and_never_guessed(frame):
 
 def test_repeated_measurements_are_grouped_without_being_asked(frame):
     mice = [f"{300 + i // 10}_{i % 10}" for i in range(N)]
-    assert prepared(frame.assign(MouseID=mice)).examples.groups.tolist() == (np.arange(N) // 10).tolist()
-    assert prepared(pd.concat([frame, frame])).examples.groups.tolist() == [*range(N)] * 2
+    assert prepared(frame.assign(MouseID=mice)).examples.recordings.tolist() == (np.arange(N) // 10).tolist()
+    assert prepared(pd.concat([frame, frame])).examples.recordings.tolist() == [*range(N)] * 2
 
 
 def test_windows_neither_overlap_nor_cross_a_recording_or_a_label(frame):

@@ -233,9 +233,9 @@ class Queue:
                 if kind != "progress":
                     return kind, content
                 for job in stack:
-                    job.share = content[0]
-                    job.activity = content[1]
-                    job.previews = job.previews | content[2]
+                    job.share = content.share
+                    job.activity = content.activity
+                    job.previews = job.previews | content.live
             with self._changed:
                 for job in stack:
                     if time.monotonic() > started + job.seconds:

@@ -7,11 +7,11 @@ import signal
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from typing import Any
 
 import psutil
 import threadpoolctl
@@ -19,9 +19,11 @@ import torch
 
 from sdhc.config import RunConfig, by_data
 from sdhc.errors import InputError, memory_explained
+from sdhc.execution.comparing import compare
+from sdhc.execution.executor import Resources, execute
+from sdhc.execution.tasks import Need, Task
+from sdhc.progress import OnProgress, Progress
 from sdhc.registry import load_plugins
-from sdhc.runs.comparing import compare, execute
-from sdhc.runs.fitting import Progress
 from sdhc.runs.run import Comparison
 from sdhc.training.job import Job
 
@@ -40,15 +42,9 @@ class Pace(IntEnum):
     """Only when nothing else waits."""
 
 
-class Reporter(Protocol):
-    """A `Report` that tells the queue, and can carry pictures. It raises when the work has been cancelled."""
-
-    def __call__(self, share: float, activity: str = "", previews: dict[str, Any] | None = None) -> None: ...
-
-
 @dataclass(frozen=True)
 class Call:
-    """`function(report, *arguments)`, for any importable function. Equal keys must mean equal results."""
+    """`function(on_progress, *arguments)`, for any importable function. Equal keys must mean equal results."""
 
     key: str
     function: Callable[..., Any]
@@ -58,8 +54,8 @@ class Call:
     def joins(self, stack: Sequence[Work]) -> bool:
         return False
 
-    def run(self, stack: Sequence[Any], report: Reporter) -> list[Any]:
-        return [self.function(report, *self.arguments)]
+    def run(self, stack: Sequence[Any], on_progress: OnProgress) -> list[Any]:
+        return [self.function(on_progress, *self.arguments)]
 
 
 @dataclass(frozen=True)
@@ -69,41 +65,40 @@ class Training:
     configs: tuple[RunConfig, ...]
     device: str = "auto"
     pace: Pace = Pace.SLOW
-    weights: bool = False
+    need: Need = Need.RUN
     preview: Callable[[Job], Any] | None = None
     """Makes a picture of a run in training. The queue's job holds the latest, by the run's key."""
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256(repr(([one.key for one in self.configs], self.weights)).encode()).hexdigest()
+        return hashlib.sha256(repr(([one.key for one in self.configs], self.need)).encode()).hexdigest()
 
     def joins(self, stack: Sequence[Work]) -> bool:
         alike = [one for one in stack if isinstance(one, Training) and one.device == self.device]
         runs = sum(len(one.configs) for one in (self, *alike))
         return len(alike) == len(stack) and self.pace == stack[0].pace == Pace.QUICK and runs <= STACK_RUNS
 
-    def run(self, stack: Sequence[Any], report: Reporter) -> list[Any]:
-        watched = {config: one.preview for one in stack if one.preview for config in map(id, one.configs)}
+    def run(self, stack: Sequence[Any], on_progress: OnProgress) -> list[Any]:
+        previews = {
+            config.key: training.preview for training in stack if training.preview for config in training.configs
+        }
+        next_pictures_at = 0.0
 
-        due = 0.0  # Pictures cost time, so a crowded stack makes few.
+        def report_with_pictures(progress: Progress) -> None:
+            nonlocal next_pictures_at
+            pictures = {}
+            if time.monotonic() > next_pictures_at:
+                pictures = {key: previews[key](job) for key, job in progress.live.items() if key in previews}
+            on_progress(replace(progress, live=pictures))
+            if pictures:  # They cost time, so a crowded stack makes few.
+                next_pictures_at = time.monotonic() + REPORT_SECONDS * len(stack) ** 2
 
-        def on_progress(progress: Progress) -> None:
-            nonlocal due
-            live = [(config, job) for config, job in progress.live if id(config) in watched and time.monotonic() > due]
-            report(progress.share, progress.activity, {config.key: watched[id(config)](job) for config, job in live})
-            if live:
-                due = time.monotonic() + REPORT_SECONDS * len(stack) ** 2
-
-        configs = [config for one in stack for config in one.configs]
-        result = execute(configs, self.device, on_progress=on_progress, weights=any(one.weights for one in stack))
-        runs = {run.config.key: run for run in result.runs}
-        failures = iter(result.failures)
-        failed = {config.key: next(failures) for config in configs if config.key not in runs}
-        each = ([config.key for config in one.configs] for one in stack)
-        return [
-            Comparison([runs[k] for k in keys if k in runs], result.seconds, [failed[k] for k in keys if k in failed])
-            for keys in each
-        ]
+        started = time.perf_counter()
+        tasks = [Task(config, training.need) for training in stack for config in training.configs]
+        resources = Resources(workers=1, device=self.device, stack=STACK_RUNS)
+        outcomes = execute(tasks, resources, report_with_pictures)
+        seconds = time.perf_counter() - started
+        return [Comparison.of([outcomes[config.key] for config in training.configs], seconds) for training in stack]
 
 
 Work = Call | Training
@@ -137,13 +132,14 @@ def serve(pipe: Connection) -> None:
 def _outcome(stack: Sequence[Work], pipe: Connection) -> tuple[str, Any]:
     last = 0.0
 
-    def report(share: float, activity: str = "", previews: dict[str, Any] | None = None) -> None:
+    def report(progress: Progress) -> None:
         nonlocal last
         if pipe.poll():
             raise _Stopped
-        if previews or time.monotonic() - last > REPORT_SECONDS:
+        pictures = progress.live if isinstance(stack[0], Training) else {}
+        if pictures or time.monotonic() - last > REPORT_SECONDS:
             last = time.monotonic()
-            send(pipe, ("progress", (share, activity, previews or {})))
+            send(pipe, ("progress", replace(progress, live=pictures)))
 
     try:
         with memory_explained():

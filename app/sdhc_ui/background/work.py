@@ -14,7 +14,8 @@ import torch
 
 from sdhc.config import RunConfig
 from sdhc.data import DATASETS
-from sdhc.runs import store
+from sdhc.execution import store
+from sdhc.execution.tasks import Need, Task
 from sdhc.runs.run import Comparison, Run
 from sdhc.training import devices
 from sdhc_ui import text
@@ -44,7 +45,7 @@ def call(
     button: str | None = None,
     pace: Pace = Pace.SLOW,
 ) -> Any:
-    """`function(report, *arguments)` in a worker. Until it is done, this shows its progress and gives None.
+    """`function(on_progress, *arguments)` in a worker. Until it is done, this shows its progress and gives None.
 
     Args:
         slot: See the module's text.
@@ -104,11 +105,15 @@ def collect(
     for piece in pieces(configs):
         shown = piece[0].seed == configs[0].seed
         work = Training(
-            piece, device, Pace.QUICK if quick else Pace.SLOW, weights and shown, preview if shown else None
+            piece,
+            device,
+            Pace.QUICK if quick else Pace.SLOW,
+            Need.WEIGHTS if weights and shown else Need.RUN,
+            preview if shown else None,
         )
-        stored = [store.find(config, work.weights) for config in piece]
-        found |= {config.key: run for config, run in zip(piece, stored, strict=True) if run}
-        if not all(stored) or work.key in held:
+        stored = store.find(Task(config, work.need) for config in piece)
+        found |= {key: run for key, run in stored.items() if isinstance(run, Run)}
+        if len(stored) < len(piece) or work.key in held:
             works.append(work)
     permissions.check_runs([config for work in works for config in work.configs], quick)
     missing = len({config.key for config in configs}) - len(found)
@@ -121,7 +126,7 @@ def collect(
             found |= {run.config.key: run for run in job.result.runs}
             failures += job.result.failures
     for failure in failures:
-        st.warning(text.plain(failure))
+        st.warning(text.plain(failure.message))
     runs = [found[config.key] for config in configs if config.key in found]
     complete = not pending and len(runs) + len(failures) >= len(configs)
     return Results(runs, failures=failures, complete=complete, jobs=pending)

@@ -12,11 +12,12 @@ from sdhc.data.coloured import hidden_share
 from sdhc.data.correlation import Correlation
 from sdhc.data.dataset import DataSpec
 from sdhc.data.sources import DOWNLOAD
-from sdhc.discovery import DEFAULT_DISCOVERY, DISCOVERIES
+from sdhc.data.tables.dataset import TABLE
+from sdhc.discovery import DISCOVERIES
 from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.plots.sweeps import discovery_label
-from sdhc.progress import Report
+from sdhc.progress import OnProgress, Progress
 from sdhc.runs.request import Request, applies
 from sdhc_ui import text
 from sdhc_ui.access import permissions
@@ -37,7 +38,7 @@ def sidebar(seeds: int = 1, varied: Collection[str] = (), finder: bool = False) 
         for name in filter(links.get, HOST_ONLY):
             links.reject(name, f"only the host can set it. {permissions.how_to_be_host()}")
     with st.sidebar:
-        labels = {name: spec.label for name, spec in DATASETS.items()}
+        labels = {name: spec.label for name, spec in DATASETS.items() if spec is not TABLE}
         data = links.choice(st.selectbox, "data", "Data set", labels, Request().data, resets=(*links.DATA, "methods"))
         spec = DATASETS[data]
         chosen = dict[str, Any](data=data)
@@ -118,9 +119,8 @@ def _advanced(spec: DataSpec, varied: Collection[str]) -> tuple[dict[str, Any], 
     if "discovery" not in varied:
         labels = {name: discovery_label(name) for name in DISCOVERIES}
         about = "How modes are found. The paper's is k-means on BASE."
-        chosen["discovery"] = links.choice(
-            st.selectbox, "discovery", "Discovery", labels, DEFAULT_DISCOVERY, help=about
-        )
+        discovery = links.choice(st.selectbox, "discovery", "Discovery", labels, spec.discovery, help=about)
+        chosen["discovery"] = None if discovery == spec.discovery else discovery
     if AXES["mode_labels"].values(spec) and "mode_labels" not in varied:
         label = "Share of true mode labels (τ)"
         chosen["mode_labels"] = links.number(st.slider, "mode_labels", label, 0.0, 1.0, 0.0, step=0.01)
@@ -167,7 +167,7 @@ def _with_files(request: Request) -> Request:
     return request
 
 
-def fetch(report: Report, request: Request) -> bool:
-    report(0.1, "Downloading")
+def fetch(on_progress: OnProgress, request: Request) -> bool:
+    on_progress(Progress(0.1, "Downloading"))
     request.data_config()
     return True

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from sdhc.runs.request import Request, written
+from sdhc.runs.request import Request, as_flag
 from sdhc_ui import text
 from sdhc_ui.controls import links, widgets
 
@@ -32,7 +32,7 @@ def show(request: Request) -> pd.DataFrame:
         latest = Request(data=links.get("data") or Request().data, cor_h=links.get("cor_h"), table=links.get("table"))
         if latest.data == request.data:
             rows = with_entry(np.array(latest.table or correlation.table(latest.cor_h)), mode, value, p)
-            links.put(cor_h=None, table=written(correlation.checked(rows)))
+            links.put(cor_h=None, table=as_flag(correlation.checked(rows)))
 
     entries, readings = st.columns([1.7, 1], gap="medium")
     # The last nuisance value takes what is left.

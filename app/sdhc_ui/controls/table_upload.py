@@ -15,7 +15,7 @@ from sdhc.data.tables.prepare import Prepared, prepare
 from sdhc.data.tables.roles import Roles
 from sdhc.data.tables.windows import MIN_WINDOW
 from sdhc.paths import ASSETS
-from sdhc.progress import Report
+from sdhc.progress import OnProgress
 from sdhc.readers.archives import Upload, files_on_disk
 from sdhc.readers.labels import Spellings
 from sdhc.readers.options import ReadOptions
@@ -178,11 +178,11 @@ def prepared(key: str, _table: Table, _roles: Roles) -> Prepared:
     return prepare(_table, _roles)
 
 
-def run_audit(report: Report, examples: Examples) -> Audit:
+def run_audit(on_progress: OnProgress, examples: Examples) -> Audit:
     """What a worker runs. The table itself stays behind."""
-    return audit_examples(examples, report=report)
+    return audit_examples(examples, on_progress=on_progress)
 
 
-def run_image_audit(report: Report, images: Path | Upload, options: ReadOptions, roles: Roles) -> Audit:
+def run_image_audit(on_progress: OnProgress, images: Path | Upload, options: ReadOptions, roles: Roles) -> Audit:
     """Features of images take minutes, so here the worker prepares the examples too."""
-    return audit_album(open_album(images, options), roles, report=report)
+    return audit_album(open_album(images, options), roles, on_progress=on_progress)

@@ -47,6 +47,7 @@ def provenance(shown: DatasetStudy, own: bool, *details: str) -> None:
     seeds = list(dict.fromkeys(str(config.seed) for config in configs))
     found = dict.fromkeys(DISCOVERIES[config.discovery].label.lower() for config in configs if config.discovery)
     parts = [f"{configs[0].schedule} schedule", f"seed{'s' * (len(seeds) > 1)} {', '.join(seeds)}", *details]
+    parts.append("best validation step" if configs[0].recipe.early_stopping else "last step of training")
     parts += [f"{name} mode discovery" for name in found]
     st.caption(f"{'Trained on your files' if own else 'Shipped results'}: {'; '.join(parts)}.")
     for failure in shown.failures:

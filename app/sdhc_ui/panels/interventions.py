@@ -127,8 +127,8 @@ def representations(shown: Sequence[Run]) -> pd.DataFrame:
     target, nuisance = data.attributes[:2]
     labels = split.rows.labels.numpy()[index]
     groups = {"target": (labels[:, 0], target.values), "nuisance": (labels[:, 1], nuisance.values)}
-    if split.modes is not None and target.modes:
-        groups["true"] = split.modes.numpy()[index, 0], target.modes
+    if split.true_modes is not None and target.modes:
+        groups["true"] = split.true_modes.numpy()[index, 0], target.modes
     names = {"target": "Target", "nuisance": "Nuisance", "true": "True mode", "found": "Discovered mode"}
     options = {key: label for key, label in names.items() if key in (*groups, "found")}
     colour = links.choice(st.segmented_control, "colour", "Colour by", options, "nuisance", required=True)

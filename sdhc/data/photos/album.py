@@ -1,6 +1,5 @@
 """A user's folder or zip of images with a table of labels. It reaches the audit as a table of frozen features."""
 
-import tempfile
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from sdhc.data.photos.pretrained import require_extra
 from sdhc.data.tables.prepare import Prepared, prepare
 from sdhc.data.tables.roles import SPLIT_COLUMN, Roles, given_split
 from sdhc.errors import InputError
-from sdhc.progress import Report
+from sdhc.progress import OnProgress
 from sdhc.readers import limits
 from sdhc.readers.archives import ArchiveMember, Upload, members
 from sdhc.readers.cells import listed
@@ -38,17 +37,15 @@ class Album:
     private: bool = False
     """Whether its features must not outlast the call, as an upload's must not."""
 
-    def featured(self, report: Report | None = None) -> Table:
+    def featured(self, on_progress: OnProgress | None = None) -> Table:
         """The table with a column for each of a frozen ResNet-18's features."""
         keys = [digest(file) for file in self.files]
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch) if self.private else None
-            features = frozen_features(keys, lambda row: read_picture(self.files[row]), report, folder)
+        features = frozen_features(keys, lambda row: read_picture(self.files[row]), on_progress, self.private)
         names = [f"{FEATURE} {number + 1}" for number in range(features.shape[1])]
         cells = self.table.cells.join(pd.DataFrame(features, self.table.cells.index, names))
         return Table(cells, self.table.options, [], self.table.row_numbers, self.table.separator)
 
-    def prepare(self, roles: Roles, report: Report | None = None) -> Prepared:
+    def prepare(self, roles: Roles, on_progress: OnProgress | None = None) -> Prepared:
         """Examples from the images alone. Of the table's other columns, only those in `roles.keep` are features."""
         if roles.window is not None:
             raise InputError("Images have no windows. Leave the window out.")
@@ -58,7 +55,7 @@ class Album:
         others = [name for name in self.table.kinds if name not in (*named, *kept)]
         if (split := self.table.get(SPLIT_COLUMN)) in others and given_split(self.table, str(split)) is not None:
             others.remove(str(split))
-        table = self.featured(report)
+        table = self.featured(on_progress)
         features = [name for name in table.kinds if name not in self.table.kinds]
         prepared = prepare(table, replace(roles, ignore=[*others, *ignored], keep=[*kept, *features]))
         note = "Each image is described by a frozen ResNet-18, pretrained on ImageNet, from its middle square."

@@ -111,8 +111,8 @@ CREDIT = "Stanford Dogs is by Khosla and others (2011), and Places by Zhou and o
 CANINE_BG = DataSpec(
     "Canine-BG (frozen ResNet-18)",
     partial(_build, _features),
-    quick=Recipe(encoder="table", steps=100, rate=0.003, critic_rate=0.003, strength=0.3),
-    paper=Recipe.paper("mlp", **_TUNED_BY_THE_PAPER),
+    quick=Recipe(encoder="table", steps=100, rate=0.003, critic_rate=0.003, strength=0.3, early_stopping=True),
+    paper=Recipe.paper("mlp", early_stopping=True, **_TUNED_BY_THE_PAPER),
     modes=4,
     kind="photos",
     summary=f"Working dog or pet, pasted indoors or outdoors. The background is the nuisance. {SEEN_BEFORE} {CREDIT}",
@@ -128,8 +128,8 @@ CANINE_BG_PIXELS = replace(
     CANINE_BG,
     label="Canine-BG (whole ResNet-18 trained)",
     build=partial(_build, _pixels),
-    quick=Recipe(encoder="resnet18", steps=200, batch=64, rate=2e-4, mode_weight=0.1),
-    paper=Recipe.paper("resnet18", **_TUNED_BY_THE_PAPER),
+    quick=Recipe(encoder="resnet18", steps=200, batch=64, rate=2e-4, mode_weight=0.1, early_stopping=True),
+    paper=Recipe.paper("resnet18", early_stopping=True, **_TUNED_BY_THE_PAPER),
     raw_features=False,
     strengths={},
 )

@@ -10,7 +10,7 @@ import numpy as np
 from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.masks import cut_masks, read_mask, ready_masks
 from sdhc.errors import InputError
-from sdhc.progress import Report
+from sdhc.progress import OnProgress
 from sdhc.readers.archives import ArchiveMember, members
 from sdhc.readers.images import SIDE, digest, images_among, read_picture
 
@@ -76,26 +76,30 @@ class Composites:
         behind = 128 if place is None else read_picture(self.places.files[self.background[dog, place]], side)
         return (mask * read_picture(self.dogs.files[dog], side) + (1 - mask) * behind).round().astype(np.uint8)
 
-    def features(self, report: Report | None = None) -> np.ndarray:
+    def features(self, on_progress: OnProgress | None = None) -> np.ndarray:
         """The frozen ResNet-18's view of every picture: (dogs, places, 512)."""
         place_keys = [digest(file) for file in self.places.files]
         dog_keys = [digest(dog) + digest(mask) for dog, mask in zip(self.dogs.files, self.masks, strict=True)]
         keys = [key + place_keys[row] for key, rows in zip(dog_keys, self.background, strict=True) for row in rows]
-        flat = frozen_features(keys, lambda row: self.picture(*divmod(row, len(PLACES))), report)
+        flat = frozen_features(keys, lambda row: self.picture(*divmod(row, len(PLACES))), on_progress)
         return flat.reshape(*self.background.shape, -1)
 
 
-def compose(source: Path, masks: str = "dino", report: Report | None = None) -> Composites:
+def compose(source: Path, masks: str = "dino", on_progress: OnProgress | None = None) -> Composites:
     """Find the photographs in `source`, split them, and cut the dogs out.
 
     Args:
         source: A folder that holds `dogs` and `backgrounds`, each a folder or a zip.
         masks: "dino", "sam", or "ready" for those in the source's `masks` folder or zip.
-        report: Hears the progress.
+        on_progress: Hears the progress.
     """
     dogs = shelve(part(source, "dogs"), BREEDS)
     places = shelve(part(source, "backgrounds"), PLACES)
-    cut = ready_masks(dogs.files, part(source, "masks")) if masks == "ready" else cut_masks(dogs.files, masks, report)
+    cut = (
+        ready_masks(dogs.files, part(source, "masks"))
+        if masks == "ready"
+        else cut_masks(dogs.files, masks, on_progress)
+    )
     generator = np.random.default_rng(0)
     background = np.empty((len(dogs.files), len(PLACES)), dtype=np.int64)
     for split, place in np.ndindex(len(SHARES), len(PLACES)):

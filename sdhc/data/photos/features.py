@@ -1,44 +1,51 @@
 """A frozen ResNet-18's features of pictures, computed once and cached a batch at a time."""
 
 import hashlib
+import itertools
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.numpy import load, save
 
-from sdhc.data.photos.array_cache import keep, recall
+from sdhc import cache
 from sdhc.data.photos.pretrained import RESNET, channels_first, load_pretrained, normalise
 from sdhc.gpu import best_device
-from sdhc.paths import cache_folder
-from sdhc.progress import Report, batches
+from sdhc.progress import OnProgress, batches
 from sdhc.readers.images import SIDE
 
 _BATCH = 32
 
 
 def frozen_features(
-    keys: Sequence[str], picture: Callable[[int], np.ndarray], report: Report | None = None, folder: Path | None = None
+    keys: Sequence[str],
+    picture: Callable[[int], np.ndarray],
+    on_progress: OnProgress | None = None,
+    private: bool = False,
 ) -> np.ndarray:
     """The pooled output of ImageNet's ResNet-18 for each picture: (rows, 512).
 
     Args:
         keys: For each row, text that changes whenever its picture does.
         picture: Draws a row. It is called only for rows that are not cached.
-        report: Hears the progress.
-        folder: Where to keep them, in place of the cache.
+        on_progress: Called for each batch.
+        private: Whether to keep the features out of the cache.
     """
-    folder = folder or cache_folder() / "features"
-    names = [" ".join([RESNET, str(SIDE), *keys[start : start + _BATCH]]) for start in range(0, len(keys), _BATCH)]
-    files = [folder / f"{hashlib.sha256(name.encode()).hexdigest()}.safetensors" for name in names]
-    parts = [recall(file, "features") for file in files]
-    todo = [row for row in range(len(keys)) if parts[row // _BATCH] is None]
-    resnet = load_pretrained(RESNET).to(best_device()) if todo else None
-    for rows in batches(todo, _BATCH, len(keys), "Computing features", report):
-        assert resnet is not None
+    batch_keys = [_cache_key(batch) for batch in itertools.batched(keys, _BATCH)]
+    contents = {} if private else cache.read(batch_keys)
+    todo = [row for row in range(len(keys)) if batch_keys[row // _BATCH] not in contents]
+    if todo:
+        resnet = load_pretrained(RESNET).to(best_device())
+    for rows in batches(todo, _BATCH, len(keys), "Computing features", on_progress):
         pixels = normalise(channels_first([picture(row) for row in rows]))
         with torch.inference_mode():
             pooled = resnet(pixels.to(resnet.device, memory_format=torch.channels_last)).pooler_output
-        at = rows[0] // _BATCH
-        parts[at] = keep(files[at], "features", pooled.flatten(1).cpu().numpy())
-    return np.concatenate([part for part in parts if part is not None])
+        computed = {batch_keys[rows[0] // _BATCH]: save({"features": pooled.flatten(1).cpu().numpy()})}
+        contents |= computed
+        if not private:
+            cache.write(computed)
+    return np.concatenate([load(contents[key])["features"] for key in batch_keys])
+
+
+def _cache_key(picture_keys: Sequence[str]) -> str:
+    return "features " + hashlib.sha256(" ".join([RESNET, str(SIDE), *picture_keys]).encode()).hexdigest()

@@ -1,19 +1,18 @@
-"""A mask for each dog: made once and cached one file at a time, so that a killed build resumes."""
+"""A mask for each dog: made once and cached one at a time, so that a killed build resumes."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-import torch
+from safetensors.torch import load, save
 
-from sdhc.data.photos.array_cache import keep, recall
+from sdhc import cache
 from sdhc.data.photos.cutters import DinoCutter, SamCutter, fit_subject_probe, patch_features
 from sdhc.data.photos.pretrained import DINO, SAM, load_pretrained
 from sdhc.errors import InputError
 from sdhc.gpu import best_device
-from sdhc.paths import cache_folder, write_atomically
-from sdhc.progress import Report, batches
+from sdhc.progress import OnProgress, batches
 from sdhc.readers.archives import ArchiveMember, members
 from sdhc.readers.images import digest, encode, images_among, read_picture
 
@@ -21,35 +20,40 @@ _RECIPE = 1
 _PROBE_PICTURES = 64
 
 
-def cut_masks(dogs: Sequence[ArchiveMember], maker: str, report: Report | None = None) -> list[ArchiveMember]:
+def cut_masks(dogs: Sequence[ArchiveMember], maker: str, on_progress: OnProgress | None = None) -> list[ArchiveMember]:
     """Each dog's mask, as an image file that is white on the dog.
 
     Args:
         dogs: The photographs.
         maker: "dino" or "sam".
-        report: Hears the progress.
+        on_progress: Hears the progress.
     """
-    keys = [digest(dog) for dog in dogs]
+    digests = [digest(dog) for dog in dogs]
     # Ordered by digest, the sample is a random one that does not depend on how the files are named.
-    sample = sorted(range(len(dogs)), key=keys.__getitem__)[:_PROBE_PICTURES]
-    probe_key = hashlib.sha256("".join(keys[row] for row in sample).encode()).hexdigest()[:16]
-    folder = cache_folder() / "masks" / f"{maker}-{_RECIPE}-{probe_key}"
-    todo = [(dog, path) for dog, key in zip(dogs, keys, strict=True) if not (path := folder / f"{key}.png").exists()]
-    cut = None
-    for ((dog, path),) in batches(todo, 1, len(dogs), "Cutting out dogs", report):
-        cut = cut or _cutter(maker, [dogs[row] for row in sample], folder / "probe.safetensors")
-        write_atomically(path, encode((cut(read_picture(dog)) * 255).round().astype(np.uint8)))
-    cached = {file.path.stem: file for file in members(folder)}
-    return [cached[key] for key in keys]
+    sample = sorted(range(len(dogs)), key=digests.__getitem__)[:_PROBE_PICTURES]
+    sample_digest = hashlib.sha256("".join(digests[row] for row in sample).encode()).hexdigest()[:16]
+    keys = [f"mask {maker} {_RECIPE} {sample_digest} {dog_digest}" for dog_digest in digests]
+    masks = cache.read(keys)
+    todo = [(dog, key) for dog, key in zip(dogs, keys, strict=True) if key not in masks]
+    cut_out = None
+    for ((dog, key),) in batches(todo, 1, len(dogs), "Cutting out dogs", on_progress):
+        cut_out = cut_out or _cutter(maker, [dogs[row] for row in sample], f"probe {_RECIPE} {sample_digest}")
+        masks[key] = encode((cut_out(read_picture(dog)) * 255).round().astype(np.uint8))
+        cache.write({key: masks[key]})
+    return [
+        ArchiveMember.in_memory(dog.path.with_suffix(".png"), masks[key]) for dog, key in zip(dogs, keys, strict=True)
+    ]
 
 
-def _cutter(maker: str, sample: list[ArchiveMember], probe_file: Path) -> Callable[[np.ndarray], np.ndarray]:
+def _cutter(maker: str, sample: list[ArchiveMember], probe_key: str) -> Callable[[np.ndarray], np.ndarray]:
     dino = load_pretrained(DINO).to(best_device())
-    if (probe := recall(probe_file, "probe")) is None:
-        fitted = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
-        probe = keep(probe_file, "probe", fitted.numpy())
-    light = DinoCutter(dino, torch.from_numpy(probe))
-    return SamCutter(load_pretrained(SAM).to(best_device()), light) if maker == "sam" else light
+    stored_probe = cache.read([probe_key]).get(probe_key)
+    if stored_probe is None:
+        probe = fit_subject_probe(patch_features(dino, [read_picture(dog) for dog in sample]))
+        stored_probe = save({"probe": probe.contiguous()})
+        cache.write({probe_key: stored_probe})
+    dino_cutter = DinoCutter(dino, load(stored_probe)["probe"])
+    return SamCutter(load_pretrained(SAM).to(best_device()), dino_cutter) if maker == "sam" else dino_cutter
 
 
 def ready_masks(dogs: Sequence[ArchiveMember], source: Path) -> list[ArchiveMember]:

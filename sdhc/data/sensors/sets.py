@@ -60,8 +60,8 @@ class SensorSet:
         return DataSpec(
             label,
             self.build,
-            quick=quick,
-            paper=paper,
+            quick=quick.replace(early_stopping=True),
+            paper=paper.replace(early_stopping=True),
             modes=modes,
             kind="signals",
             summary=summary,

@@ -25,7 +25,7 @@ class Examples:
 
     Args:
         x: Features in their own units, NaN where missing.
-        groups: Examples that share a number are not independent, and stay on one side of every split.
+        recordings: Examples that share a number are not independent, and stay on one side of every split.
         split: TRAIN, VALIDATION or TEST for each example, where the user has made the split.
     """
 
@@ -33,7 +33,7 @@ class Examples:
     feature_names: tuple[str, ...]
     target: Labels
     nuisance: Labels
-    groups: np.ndarray
+    recordings: np.ndarray
     target_name: str = "target"
     nuisance_name: str = "nuisance"
     split: np.ndarray | None = None
@@ -54,7 +54,7 @@ class Examples:
             x=self.x[rows],
             target=replace(self.target, codes=self.target.codes[rows]),
             nuisance=replace(self.nuisance, codes=self.nuisance.codes[rows]),
-            groups=np.unique(self.groups[rows], return_inverse=True)[1],
+            recordings=np.unique(self.recordings[rows], return_inverse=True)[1],
             split=None if self.split is None else self.split[rows],
         )
 
@@ -64,7 +64,7 @@ class Examples:
         x: ArrayLike,
         target: ArrayLike,
         nuisance: ArrayLike,
-        groups: ArrayLike | None = None,
+        recordings: ArrayLike | None = None,
         feature_names: Sequence[str] | None = None,
     ) -> "Examples":
         """Examples from a feature matrix and one label of each kind for each of its rows."""
@@ -77,7 +77,7 @@ class Examples:
             names,
             label_array("target", target, len(x)),
             label_array("nuisance", nuisance, len(x)),
-            np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes,
+            np.arange(len(x)) if recordings is None else label_array("recording", recordings, len(x)).codes,
         )
 
 

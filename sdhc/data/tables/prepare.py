@@ -114,7 +114,7 @@ def prepare(table: Table, roles: Roles) -> Prepared:
         feature_names=recipe.feature_names,
         target=target.select(first_rows),
         nuisance=nuisance,
-        groups=_groups(x, stretches, shared, len(nuisance.names), notes),
+        recordings=_recordings(x, stretches, shared, len(nuisance.names), notes),
         target_name=names.target,
         nuisance_name=names.nuisance,
         split=None if split is None else split[first_rows],
@@ -185,7 +185,7 @@ def _windows(
     return spans, sources
 
 
-def _groups(
+def _recordings(
     x: np.ndarray, runs: np.ndarray | None, named: tuple[np.ndarray, str] | None, nuisances: int, notes: list[str]
 ) -> np.ndarray:
     """What a split must keep whole: recordings if there are enough, else runs of windows, else copies of a row."""

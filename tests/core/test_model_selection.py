@@ -1,0 +1,42 @@
+"""Which step a run keeps, and the modes that it is validated on."""
+
+import pytest
+import torch
+
+import sdhc
+from sdhc.runs.callbacks import validate
+from sdhc.runs.run import dataset
+
+
+@pytest.mark.parametrize("name", sdhc.DATASETS)
+def test_fixed_data_keeps_its_best_validation_step_on_both_schedules(name):
+    spec = sdhc.DATASETS[name]
+    assert [spec.quick.early_stopping, spec.paper.early_stopping] == [spec.needs_source] * 2
+
+
+def test_early_stopping_ends_on_the_best_step_and_not_the_last():
+    """A constant rate that is far too high makes the steps differ."""
+    request = sdhc.Request(methods="base", sigma=0.4)
+    (config,) = request.configs()
+    validation = dataset(config.data, config.seed).validation.rows
+    options = {"steps": 40, "rate": 1.0, "alternate": True}
+    seen = []
+
+    def watch(progress):
+        for job in progress.live.values():
+            if progress.activity == "Training":
+                seen.append(validate(job.model, validation, validation.labels)["validation_balanced"])
+
+    sdhc.compare(methods="base", sigma=0.4, options=options, cache=False, on_progress=watch)
+    (best,) = sdhc.compare(methods="base", sigma=0.4, options=options | {"early_stopping": True}, cache=False).runs
+    assert best.scores["validation_balanced"] == pytest.approx(max(seen))
+    assert max(seen) > seen[-1]
+
+
+def test_sd_hc_j_labels_validation_rows_as_it_last_labelled_the_training_rows():
+    (run,) = sdhc.compare(methods="sd-hc-j", sigma=0.3, modes=5, seeds=1, cache=False).runs
+    data = dataset(run.config.data, run.config.seed)
+    distances = torch.cdist(run.model.encode(data.validation.rows), run.model.encode(data.train.rows))
+    distances[data.validation.rows.target[:, None] != data.train.rows.target] = torch.inf
+    of_nearest_training_row = run.arrays["modes"][distances.argmin(1)]
+    assert (run.arrays["validation_modes"] == of_nearest_training_row).float().mean() > 0.93
