@@ -1,5 +1,7 @@
 """What runs for every page: the frame, the menu, and then the chosen page's script."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from sdhc.errors import InputError, memory_explained
@@ -24,6 +26,24 @@ STYLE = """<style>
 h1 { padding-block: 0 0.25rem !important; }
 </style>"""
 
+
+def show_page(run_script: Callable[[], None]) -> None:
+    load_plugins()
+    # These bring in torch, which takes seconds the first time. The frame and the menu are on screen by now.
+    from sdhc.gpu import unused_gpu_notice
+    from sdhc_ui.access import permissions
+    from sdhc_ui.background import slots
+    from sdhc_ui.saving import save_button
+
+    slots.queue()  # Starts the workers, so that they are warm by the first click.
+    save_button.announce_finished()
+    gpu_notice = unused_gpu_notice() if permissions.is_host() else None
+    if gpu_notice:
+        st.sidebar.expander("Training on the CPU", icon=":material/warning:").markdown(gpu_notice)
+    with permissions.table_limits(), memory_explained():
+        run_script()
+
+
 st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=270)
 st.logo(str(ASSETS / "logo.svg"), size="large")
 st.html(STYLE)
@@ -33,17 +53,6 @@ chosen = st.navigation(scripts, position="top")
 st.set_page_config(page_title=f"{chosen.title} · SD-HC")
 links.follow(next(page for page in PAGES if page.title == chosen.title))
 try:
-    load_plugins()
-    from sdhc.gpu import unused_gpu_notice
-    from sdhc_ui import saving
-    from sdhc_ui.access import permissions
-    from sdhc_ui.background import work
-
-    work.queue()
-    saving.announce()
-    if permissions.is_host() and (notice := unused_gpu_notice()):
-        st.sidebar.expander("Training on the CPU", icon=":material/warning:").markdown(notice)
-    with permissions.table_limits(), memory_explained():
-        chosen.run()
+    show_page(chosen.run)
 except InputError as error:
     st.error(text.plain(error))

@@ -1,1 +1,1 @@
-"""What the pages share: links, controls, background work, and the pieces that they draw."""
+"""What the pages share, by job: access, background work, controls, the lesson, page data, panels and saving."""

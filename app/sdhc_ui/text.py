@@ -3,7 +3,7 @@
 import re
 import string
 
-_SIGNS = re.compile(f"[{re.escape(string.punctuation)}]")
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
 def plain(value: object) -> str:
@@ -11,5 +11,10 @@ def plain(value: object) -> str:
 
     Streamlit finds addresses and :directives: after escapes are resolved, so a word joiner breaks those up.
     """
-    escaped = _SIGNS.sub(r"\\\g<0>", " ".join(str(value).split()))
+    escaped = _PUNCTUATION.sub(r"\\\g<0>", " ".join(str(value).split()))
     return re.sub(r"\\:(?=\S)|\\@|www(?=\\\.)", "\\g<0>\u2060", escaped)
+
+
+def counted(count: int, noun: str) -> str:
+    """For example "1 run" or "2 runs"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -8,7 +8,7 @@ from sdhc.reports import reproduction, results
 from sdhc.reproduction import IMAGES
 from sdhc.reproduction.outcome import Outcome
 from sdhc.reproduction.reproducing import Reproduction, shipped
-from sdhc.reproduction.verdicts import RULE, Finding, findings
+from sdhc.reproduction.verdicts import RULE, Finding, Verdict, findings
 from sdhc_ui.controls import links
 from sdhc_ui.panels import exports
 
@@ -16,74 +16,94 @@ OVERVIEW = "overview"
 
 
 @st.cache_resource(show_spinner=False)
-def measured() -> Reproduction:
+def shipped_results() -> Reproduction:
     return shipped()
 
 
-def badge(finding: Finding) -> str:
-    return f":{results.COLOURS[finding.verdict]}-badge[{finding.verdict}]"
+def badge(verdict: Verdict, label: str) -> str:
+    return f":{results.COLOURS[verdict]}-badge[{label}]"
 
 
-def cell(one: results.ResultCell) -> str:
-    here = one.here.replace("*", r"\*").replace(" ± ", "\u00a0±\u00a0")
-    return f"{here} :gray[({one.paper})]" if one.paper else here
+def cell_markdown(cell: results.ResultCell) -> str:
+    measured = cell.here.replace("*", r"\*").replace(" ± ", "\u00a0±\u00a0")
+    return f"{measured} :gray[({cell.paper})]" if cell.paper else measured
 
 
-def claims(found: list[tuple[str, Finding]]) -> None:
-    rows = [(badge(one), f"{where}{one.claim}", f":gray[{one.paper}]", one.here) for where, one in found]
-    st.table(
-        pd.DataFrame(rows, columns=["Verdict", "Claim", "In the paper", "Measured here"]),
-        border="horizontal",
-        hide_index=True,
-    )
+def claim_row(finding: Finding, prefix: str = "") -> dict[str, str]:
+    return {
+        "Verdict": badge(finding.verdict, finding.verdict),
+        "Claim": f"{prefix}{finding.claim}",
+        "In the paper": f":gray[{finding.paper}]",
+        "Measured here": finding.here,
+    }
 
 
-def show(outcome: Outcome) -> None:
+def show_table(table: pd.DataFrame) -> None:
+    st.table(table, border="horizontal", hide_index=True)
+
+
+def show_outcome(outcome: Outcome) -> None:
     entry = outcome.entry
-    drawn = figure(outcome)
     st.subheader(outcome.title, anchor=False)
     st.caption(outcome.caption)
-    if drawn is not None:
-        exports.chart(entry.slug, drawn, f"{results.reading(outcome)} {entry.note}".strip())
+    chart = figure(outcome)
+    if chart is not None:
+        exports.chart(entry.slug, chart, f"{results.reading(outcome)} {entry.note}".strip())
     if entry.axis is None:
         table = results.table(outcome)
-        rows = table.written(cell, f":gray[*{results.ADDED}*]")
-        st.table(pd.DataFrame(rows, columns=table.headings), border="horizontal", hide_index=True)
-        st.caption(f"{table.key} {entry.note * (drawn is None)}")
+        rows = table.written(cell_markdown, f":gray[*{results.ADDED}*]")
+        show_table(pd.DataFrame(rows, columns=table.headings))
+        st.caption(f"{table.key} {entry.note}" if chart is None else table.key)
     if entry.claims:
-        claims([("", one) for one in findings(outcome)])
-    exports.menu(entry.slug, drawn, outcome.summary, outcome.command)
+        show_table(pd.DataFrame([claim_row(finding) for finding in findings(outcome)]))
+    exports.menu(entry.slug, [] if chart is None else [chart], outcome.summary, outcome.command)
 
 
-def overview(everything: Reproduction) -> None:
-    if headline := [one for one in everything.outcomes if one.entry.name == "table-1" and one.entry.data in IMAGES]:
+def show_headline_chart(report: Reproduction) -> None:
+    outcomes = [
+        outcome for outcome in report.outcomes if outcome.entry.name == "table-1" and outcome.entry.data in IMAGES
+    ]
+    if outcomes:
         caption = "Table 1: accuracy when the correlation is reversed (test 3). Bars are one standard deviation."
-        exports.chart("table-1", against_print(headline), f"{caption} {headline[0].entry.note}")
-    for whose, counts in reproduction.tallies(everything).items():
-        badges = (f":{results.COLOURS[verdict]}-badge[{verdict}: {count}]" for verdict, count in counts.items())
-        st.markdown(" ".join([f"**{whose}**", *badges]))
-    st.caption(f"{reproduction.schedules(everything)} {RULE}")
-    for heading, outcomes in everything.sections().items():
-        if found := [(f":gray[{outcome.title}.] ", one) for outcome in outcomes for one in findings(outcome)]:
+        exports.chart("table-1", against_print(outcomes), f"{caption} {outcomes[0].entry.note}")
+
+
+def show_overview(report: Reproduction) -> None:
+    show_headline_chart(report)
+    for heading, counts in reproduction.tallies(report).items():
+        badges = [badge(verdict, f"{verdict}: {count}") for verdict, count in counts.items()]
+        st.markdown(" ".join([f"**{heading}**", *badges]))
+    st.caption(f"{reproduction.schedules(report)} {RULE}")
+    for heading, outcomes in report.sections().items():
+        rows = [
+            claim_row(finding, prefix=f":gray[{outcome.title}.] ")
+            for outcome in outcomes
+            for finding in findings(outcome)
+        ]
+        if rows:
             st.subheader(heading, anchor=False)
-            claims(found)
-    if everything.missing:
-        st.caption(f"Not measured: {reproduction.lacking(everything)}.")
+            show_table(pd.DataFrame(rows))
+    if report.missing:
+        st.caption(f"Not measured: {reproduction.lacking(report)}.")
 
 
-st.title("Paper")
-st.write(
-    "Each claim of the paper beside what we measured. The paper's rows use its own mode discovery, and anything we "
-    "added is set apart. Accuracies are in percent."
-)
-everything = measured()
-headings = {outcome.entry.name: outcome.entry.heading for outcome in everything.outcomes}
-with st.sidebar:
-    chosen = links.choice(st.radio, "entry", "Show", {OVERVIEW: "Every claim", **headings}, OVERVIEW)
-    st.download_button("Whole report (HTML)", lambda: reproduction.html(everything), "report.html", on_click="ignore")
-if chosen == OVERVIEW:
-    overview(everything)
-else:
-    st.header(headings[chosen], anchor=False)
-    for outcome in everything.sections()[headings[chosen]]:
-        show(outcome)
+def show_page() -> None:
+    st.title("Paper")
+    st.write(
+        "Each claim of the paper beside what we measured. The paper's rows use its own mode discovery, and anything we "
+        "added is set apart. Accuracies are in percent."
+    )
+    report = shipped_results()
+    headings = {outcome.entry.name: outcome.entry.heading for outcome in report.outcomes}
+    with st.sidebar:
+        entry = links.choice(st.radio, "entry", "Show", {OVERVIEW: "Every claim", **headings}, OVERVIEW)
+        st.download_button("Whole report (HTML)", lambda: reproduction.html(report), "report.html", on_click="ignore")
+    if entry == OVERVIEW:
+        show_overview(report)
+        return
+    st.header(headings[entry], anchor=False)
+    for outcome in report.sections()[headings[entry]]:
+        show_outcome(outcome)
+
+
+show_page()

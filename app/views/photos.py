@@ -1,9 +1,12 @@
 """Photos: Canine-BG, where the background is the shortcut."""
 
+import itertools
+
 import numpy as np
 import streamlit as st
 
 from sdhc.data import DATASETS
+from sdhc.data.dataset import TARGET
 from sdhc.data.photos import canine
 from sdhc.data.photos.composites import BREEDS, PLACES, TEST, TRAIN, Composites
 from sdhc.methods import METHODS
@@ -17,119 +20,164 @@ from sdhc_ui.controls import links
 from sdhc_ui.panels import dataset_study, exports
 
 CORRELATIONS = {"table-16": "The paper's (Table 16)", "strong": "Strong and hidden"}
-READINGS = {
+DESCRIPTIONS = {
     "table-16": "Working dogs are mostly outdoors and pets indoors, so the correlation is mostly in plain sight.",
     "strong": "Each breed has its usual background nine times in ten, yet both kinds are outdoors half the time.",
 }
 BACKBONES = {"canine-bg": "Frozen", "canine-bg-pixels": "Trained whole (needs a GPU)"}
-KINDS = canine.ATTRIBUTES[0].values
-GRID = 12
-ACROSS = 4
-SWAPS = 4
+CLASS_NAMES = canine.ATTRIBUTES[TARGET].values
+BREED_NAMES = list(BREEDS)
+DEFAULT_DATA = "canine-bg"
+DEFAULT_MASKS = "dino"
+DOGS_PER_MODE = 12
+THUMBNAIL_PIXELS = 112
+GRID_COLUMNS = 4
+SWAPPED_DOGS = 4
 
 
-def accuracy(study: PhotoStudy, request: Request) -> None:
+def choose_request() -> tuple[str, Request]:
+    """The name of the correlation, and the request."""
+    correlation = links.choice(st.radio, "correlation", "Correlation", CORRELATIONS, "table-16")
+    hint = "A folder that holds dogs and backgrounds, each a folder or a zip."
+    source = dataset_study.choose_folder("Photographs", hint)
+    data = DEFAULT_DATA
+    masks = DEFAULT_MASKS
+    if source:
+        masks = links.choice(st.selectbox, "masks", "Cut the dogs out with", canine.MASKS, DEFAULT_MASKS)
+        data = links.choice(st.selectbox, "backbone", "ResNet-18", BACKBONES, DEFAULT_DATA)
+    options = {} if masks == DEFAULT_MASKS else {"masks": masks}
+    request = Request(
+        data=data, cor_h=SETTINGS[correlation], methods=STUDY_METHODS, seeds=range(5), source=source, options=options
+    )
+    return correlation, request
+
+
+def show_provenance(study: PhotoStudy, is_shipped: bool) -> None:
+    config, _ = study.scores[0]
+    masks = canine.MASKS[str(config.data.options["masks"])]
+    dataset_study.show_provenance(study, is_shipped, DATASETS[config.data.name].label, f"masks from {masks}")
+
+
+def show_accuracy(study: PhotoStudy, request: Request) -> None:
     comparison = study.comparison
     figure = accuracy_bars(comparison.runs)
+    command = request.replace(source=request.source or "FOLDER").command()
     chart, table = st.columns([4, 3], gap="medium")
     with chart:
         exports.chart("photos", figure, "A method that ignores the background is as tall on test 3 as on test 1.")
-        exports.menu(
-            "photos", figure, comparison.to_pandas, request.replace(source=request.source or "FOLDER").command()
-        )
+        exports.menu("photos", [figure], comparison.to_pandas, command)
     with table:
-        dataset_study.gains(study, "test3", "Test 3", "canine-bg" if request.cor_h is None else None)
+        data_in_paper = DEFAULT_DATA if request.cor_h is None else None
+        dataset_study.show_gains(study, "test3", "Test 3", data_in_paper)
+    st.caption(f"{canine.SEEN_BEFORE} {canine.CREDIT}")
 
 
-def mode_grids(dogs: Dogs, made: Composites) -> None:
-    rows = np.flatnonzero(made.dogs.split == TRAIN)
-    modes = np.array(dogs.modes)
-    for at, mode in enumerate(np.unique(modes)):
-        if at % ACROSS == 0:
-            columns = st.columns(ACROSS)
-        own = np.flatnonzero(modes == mode)
-        breeds = np.bincount(made.dogs.kind[rows[own]])
-        pictures = [made.picture(int(rows[row]), dogs.places[row], 112) for row in own[:GRID]]
-        commonest = f"{breeds.max() / len(own):.0%} {list(BREEDS)[breeds.argmax()]}"
-        caption = f"Mode {mode + 1}: {len(own)} dogs, {commonest}"
-        columns[at % ACROSS].image(contact_sheet(pictures, ACROSS), caption, width="stretch", output_format="PNG")
-
-
-def swaps(dogs: Dogs, made: Composites) -> None:
-    rows = np.flatnonzero(made.dogs.split == TEST)
-    answers = {method: np.array(chances) > 0.5 for method, chances in dogs.chances.items()}
-    first = next(iter(answers))
-    flipped = np.flatnonzero(answers[first][:, 0] != answers[first][:, 1])
-    options = {"any": "Any test dogs", "flipped": f"Those that change {METHODS[first].label}'s answer"}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        which = links.choice(st.segmented_control, "dogs", "Show", options, "flipped", required=True)
-        page = links.read("batch", 0, int, "a whole number")
-        st.button("Other dogs", on_click=lambda: links.put(batch=page + 1), icon=":material/refresh:")
-    pool = flipped if which == "flipped" else np.arange(len(rows))
-    if not len(pool):
-        st.info("No test dog changes its answer.")
-    for column, dog in zip(st.columns(SWAPS), np.roll(pool, -(page * SWAPS % max(len(pool), 1))), strict=False):
-        breed = made.dogs.kind[rows[dog]]
-        truth = breed * len(KINDS) // len(BREEDS)
-        column.markdown(f"**{list(BREEDS)[breed].capitalize()}:** a {KINDS[truth]}")
-        for at, place in enumerate(PLACES):
-            column.image(made.picture(int(rows[dog]), at), width="stretch", alt=f"The dog {place}")
-            column.markdown("  \n".join(verdict(name, own[dog][at], truth) for name, own in dogs.chances.items()))
-
-
-def verdict(method: str, chance: float, truth: int) -> str:
-    answer = int(chance > 0.5)
-    mark = ":green[:material/check:]" if answer == truth else ":red[:material/close:]"
-    return f"{mark} {METHODS[method].label}: {KINDS[answer]} :gray[{max(chance, 1 - chance):.0%}]"
-
-
-def flip_rates(study: PhotoStudy) -> None:
+def show_flip_rates(study: PhotoStudy) -> None:
     rates = study.against_base("flip_rate")["mean"]
     for column, (method, rate) in zip(st.columns(len(rates)), rates.items(), strict=True):
         column.metric(METHODS[method].label, f"{rate:.1f}%")
     st.caption("The share of test dogs whose answer changes when only the background does. Lower is better.")
 
 
-st.title("Photos")
-with st.sidebar:
-    setting = links.choice(st.radio, "correlation", "Correlation", CORRELATIONS, "table-16")
-    source = dataset_study.source("Photographs", "A folder that holds dogs and backgrounds, each a folder or a zip.")
-    data = "canine-bg"
-    masks = "dino"
-    if source:
-        masks = links.choice(st.selectbox, "masks", "Cut the dogs out with", canine.MASKS, masks)
-        data = links.choice(st.selectbox, "backbone", "ResNet-18", BACKBONES, data)
-st.write(f"Canine-BG: working dog or pet? The background is the nuisance, and the breed the mode. {READINGS[setting]}")
-options = {} if masks == "dino" else {"masks": masks}
-request = Request(
-    data=data, cor_h=SETTINGS[setting], methods=STUDY_METHODS, seeds=range(5), source=source, options=options
-)
-own = dataset_study.study("photos", study_photos, request, "Build the pictures and train")
-if (shown := own or PhotoStudy.shipped(f"canine-bg-{setting}")) is None:
-    st.info("No results are shipped for this setting. Name a folder of photographs in the sidebar.")
-    st.stop()
-config = shown.scores[0][0].data
-dataset_study.provenance(
-    shown, own is not None, DATASETS[config.name].label, f"masks from {canine.MASKS[str(config.options['masks'])]}"
-)
-accuracy(shown, request)
-st.caption(f"{canine.SEEN_BEFORE} {canine.CREDIT}")
+def choose_dogs(dogs: Dogs) -> np.ndarray:
+    """Some test dogs, by their numbers among the test dogs."""
+    first_method = next(iter(dogs.chances))
+    says_pet = np.array(dogs.chances[first_method]) > 0.5
+    options = {"any": "Any test dogs", "flipped": f"Those that change {METHODS[first_method].label}'s answer"}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        which = links.choice(st.segmented_control, "dogs", "Show", options, "flipped", required=True)
+        batch = links.read("batch", 0, int, "a whole number")
+        st.button("Other dogs", on_click=lambda: links.put(batch=batch + 1), icon=":material/refresh:")
+    candidates = np.arange(len(says_pet))
+    if which == "flipped":
+        candidates = candidates[says_pet.any(axis=1) & ~says_pet.all(axis=1)]
+    start = batch * SWAPPED_DOGS % max(len(candidates), 1)
+    return np.roll(candidates, -start)[:SWAPPED_DOGS]
 
-st.subheader("Swap the background", anchor=False)
-flip_rates(shown)
-if shown.dogs:
-    made = canine.composites_of(shown.dogs.data)
-    swaps(shown.dogs, made)
-    for note in made.notes:
+
+def show_swaps(dogs: Dogs) -> None:
+    """Each chosen dog on each background, with what every method says of it."""
+    composites = canine.composites_of(dogs.data)
+    test_rows = np.flatnonzero(composites.dogs.split == TEST)
+    chosen = choose_dogs(dogs)
+    if len(chosen) == 0:
+        st.info("No test dog changes its answer.")
+    for column, dog in zip(st.columns(SWAPPED_DOGS), chosen, strict=False):
+        row = int(test_rows[dog])
+        breed = composites.dogs.kind[row]
+        truth = breed * len(CLASS_NAMES) // len(BREEDS)
+        column.markdown(f"**{BREED_NAMES[breed].capitalize()}:** a {CLASS_NAMES[truth]}")
+        for place, place_name in enumerate(PLACES):
+            column.image(composites.picture(row, place), width="stretch", alt=f"The dog {place_name}")
+            answers = [marked_answer(method, dogs.chances[method][dog][place], truth) for method in dogs.chances]
+            column.markdown("  \n".join(answers))
+    for note in composites.notes:
         st.caption(text.plain(note))
-else:
-    st.info("No photographs are shipped. Train on a folder of them to swap each dog's background and see each mode.")
 
-if shown.match:
+
+def marked_answer(method: str, pet_probability: float, truth: int) -> str:
+    answer = int(pet_probability > 0.5)
+    confidence = max(pet_probability, 1 - pet_probability)
+    mark = ":green[:material/check:]" if answer == truth else ":red[:material/close:]"
+    return f"{mark} {METHODS[method].label}: {CLASS_NAMES[answer]} :gray[{confidence:.0%}]"
+
+
+def show_mode_sheets(dogs: Dogs) -> None:
+    composites = canine.composites_of(dogs.data)
+    modes = np.array(dogs.modes)
+    for row_of_modes in itertools.batched(np.unique(modes), GRID_COLUMNS, strict=False):
+        for column, mode in zip(st.columns(GRID_COLUMNS), row_of_modes, strict=False):
+            with column:
+                show_mode_sheet(dogs, composites, mode, members=np.flatnonzero(modes == mode))
+
+
+def show_mode_sheet(dogs: Dogs, composites: Composites, mode: int, members: np.ndarray) -> None:
+    """`members` are numbers among the training dogs."""
+    train_rows = np.flatnonzero(composites.dogs.split == TRAIN)
+    breed_counts = np.bincount(composites.dogs.kind[train_rows[members]])
+    commonest = f"{breed_counts.max() / len(members):.0%} {BREED_NAMES[breed_counts.argmax()]}"
+    pictures = [
+        composites.picture(int(train_rows[dog]), dogs.places[dog], THUMBNAIL_PIXELS) for dog in members[:DOGS_PER_MODE]
+    ]
+    caption = f"Mode {mode + 1}: {len(members)} dogs, {commonest}"
+    st.image(contact_sheet(pictures, GRID_COLUMNS), caption, width="stretch", output_format="PNG")
+
+
+def show_found_modes(study: PhotoStudy) -> None:
     st.subheader("The modes that were found", anchor=False)
-    if shown.dogs:
-        mode_grids(shown.dogs, made)
+    if study.dogs:
+        show_mode_sheets(study.dogs)
     caption = (
         "The first seed's training dogs. Discovery never sees the breeds; one strong square a row means it found them."
     )
-    exports.chart("breeds", breeds_by_mode(shown.match), caption)
+    exports.chart("breeds", breeds_by_mode(study.match), caption)
+
+
+def show_page() -> None:
+    st.title("Photos")
+    with st.sidebar:
+        correlation, request = choose_request()
+    st.write(
+        "Canine-BG: working dog or pet? The background is the nuisance, and the breed the mode. "
+        + DESCRIPTIONS[correlation]
+    )
+    trained = dataset_study.study_of_folder("photos", study_photos, request, "Build the pictures and train")
+    study = trained or PhotoStudy.shipped(f"canine-bg-{correlation}")
+    if study is None:
+        st.info("No results are shipped for this setting. Name a folder of photographs in the sidebar.")
+        return
+    show_provenance(study, is_shipped=trained is None)
+    show_accuracy(study, request)
+    st.subheader("Swap the background", anchor=False)
+    show_flip_rates(study)
+    if study.dogs:
+        show_swaps(study.dogs)
+    else:
+        st.info(
+            "No photographs are shipped. Train on a folder of them to swap each dog's background and see each mode."
+        )
+    if study.match:
+        show_found_modes(study)
+
+
+show_page()

@@ -1,13 +1,15 @@
 """One server and one browser serve all the browser tests."""
 
+import os
 import shutil
 from urllib.parse import urlsplit
 
+import diskcache
 import pytest
 
 from benchmarks import serving
-from sdhc.runs.request import Request
-from sdhc.runs.store import Store
+from sdhc import cache
+from sdhc.execution.run_folder import RunFolder
 
 
 def pytest_collection_modifyitems(items):
@@ -43,11 +45,10 @@ def host_runs(server):
     """The host's saved runs. They and the trash start empty."""
     for name in ("runs", "trash"):
         shutil.rmtree(server.home / "data" / name, ignore_errors=True)
-    yield Store(server.home / "data" / "runs")
+    yield RunFolder(server.home / "data" / "runs")
     # A save retrains shipped seeds, and other tests expect the shipped scores to the last digit.
-    cache = Store(server.home / "cache" / "runs")
-    for config in Request(seeds=range(5)).configs():
-        cache.remove(config.key)
+    with diskcache.Cache(server.home / cache.folder().relative_to(os.environ["SDHC_HOME"])) as stored:
+        stored.clear()
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
+from sdhc_ui.background.requests import Call
 
 from sdhc.execution import store
 from sdhc.runs.request import Request
 from sdhc_ui import saved_runs
 from sdhc_ui.background import work
 from sdhc_ui.background.fair_queue import Queue
-from sdhc_ui.background.requests import Call
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from PIL import Image
+from sdhc_ui.page_runs import Sweep
 from typer.testing import CliRunner
 
 import sdhc
@@ -15,7 +16,6 @@ from sdhc.plots import pictures
 from sdhc.runs.request import Request
 from sdhc.runs.run import dataset
 from sdhc_ui import page_runs
-from sdhc_ui.page_runs import Sweep
 
 
 @pytest.fixture(scope="module")

@@ -3,13 +3,13 @@ import time
 
 import psutil
 import pytest
+from sdhc_ui.background.requests import Call, Pace, Training
 
 from sdhc.errors import InputError
 from sdhc.execution.comparing import compare_configs
 from sdhc.runs.request import Request
 from sdhc_ui.background import fair_queue as queues
 from sdhc_ui.background.fair_queue import Queue
-from sdhc_ui.background.requests import Call, Pace, Training
 from tests import queue_jobs
 
 PATIENCE = 300

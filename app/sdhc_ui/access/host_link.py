@@ -43,7 +43,8 @@ def forced_role() -> Literal["host", "visitor"] | None:
 
 
 def is_host(cookies: Mapping[str, str]) -> bool:
-    if role := forced_role():
+    role = forced_role()
+    if role:
         return role == "host"
     return _is_token(cookies.get(cookie_name(), ""))
 
@@ -69,12 +70,12 @@ def _token_in(path: Path) -> str:
         # An emptied or shortened file would be easy to guess.
         if re.fullmatch(f"[0-9a-f]{{{2 * TOKEN_BYTES}}}", stored):
             return stored
-    new = secrets.token_hex(TOKEN_BYTES)
+    new_token = secrets.token_hex(TOKEN_BYTES)
     try:
-        _write_privately(path, new)
+        _write_privately(path, new_token)
     except OSError as error:
         print(f"Could not write {path}: {error.strerror}. The host link will change at a restart.", file=sys.stderr)
-    return new
+    return new_token
 
 
 def _write_privately(path: Path, content: str) -> None:
@@ -93,13 +94,14 @@ class SwapTokenForCookie:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and PARAMETER in (request := Request(scope)).query_params:
-            await _answer(request)(scope, receive, send)
+        if scope["type"] == "http" and PARAMETER in Request(scope).query_params:
+            response = _respond_to_token(Request(scope))
+            await response(scope, receive, send)
         else:
             await self.app(scope, receive, send)
 
 
-def _answer(request: Request) -> Response:
+def _respond_to_token(request: Request) -> Response:
     redirect = RedirectResponse(_address_without_token(request), 303, {"Cache-Control": "no-store"})
     if forced_role():
         return redirect

@@ -1,8 +1,9 @@
 """Who may do what. The host has opened the secret link that the server prints; everyone else is a visitor."""
 
 import math
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 
@@ -16,6 +17,8 @@ VISITOR_RUNS = 300
 VISITOR_SLOW_RUNS = 30
 VISITOR_SECONDS = 300.0
 VISITOR_UPLOAD_MB = 20
+_LOWERED_LIMIT = re.compile(r"the limit (is|of) [\d,]+ MB|cells or more, and the limit is")
+"""How the readers word the limits on bytes and cells. Those on rows and columns are the same for the host."""
 
 
 def is_host() -> bool:
@@ -36,8 +39,8 @@ def host_only(action: str) -> None:
         )
 
 
-def seconds() -> float:
-    """How long one piece of this person's work may run."""
+def time_limit() -> float:
+    """How many seconds one item of this person's work may run."""
     return math.inf if is_host() else VISITOR_SECONDS
 
 
@@ -46,17 +49,28 @@ def upload_megabytes() -> int | None:
     return None if is_host() else VISITOR_UPLOAD_MB
 
 
-def table_limits() -> AbstractContextManager[None]:
+@contextmanager
+def table_limits() -> Iterator[None]:
     """Tables are read in the server's own process, so a visitor's may unpack to no more than they may upload."""
-    return limits.divided_by(1 if is_host() else limits.MAX_BYTES // (VISITOR_UPLOAD_MB * 10**6))
+    if is_host():
+        yield
+        return
+    try:
+        with limits.divided_by(limits.MAX_BYTES // (VISITOR_UPLOAD_MB * 10**6)):
+            yield
+    except InputError as error:
+        if _LOWERED_LIMIT.search(str(error)):
+            raise InputError(f"{error} {how_to_be_host()}") from error
+        raise
 
 
 def check_runs(configs: Sequence[RunConfig], quick: bool) -> None:
     """Refuse training that a visitor may not start."""
-    most = VISITOR_RUNS if quick else VISITOR_SLOW_RUNS
-    if len(configs) > most and not is_host():
+    max_runs = VISITOR_RUNS if quick else VISITOR_SLOW_RUNS
+    if len(configs) > max_runs and not is_host():
         raise InputError(
-            f"A visitor can train {most} such runs at once, not {len(configs)}. Ask for fewer seeds. {how_to_be_host()}"
+            f"A visitor can train {max_runs} such runs at once, not {len(configs)}. Ask for fewer seeds. "
+            f"{how_to_be_host()}"
         )
     if any(config.schedule != "quick" for config in configs):
         host_only("train on the paper's long schedule")

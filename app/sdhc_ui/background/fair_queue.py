@@ -1,264 +1,180 @@
-"""One bounded, fair queue in front of a few warm worker processes.
+"""The bounded queue in which visitors take turns. It only decides whose turn it is; `worker_pool` runs the work.
 
-An owner keeps named slots, and each slot holds the jobs that it last asked for. Equal work is one job whoever asks,
-and a job is dropped once its last slot asks for something else.
+An owner keeps named slots, and each slot holds the tickets that it last asked for. Equal work has one ticket whoever
+asks, and a ticket is dropped once its last slot asks for something else.
 """
 
-import atexit
-import contextlib
 import math
-import pickle
 import threading
 import time
-from collections import Counter, OrderedDict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from multiprocessing.connection import Connection
-from typing import Any, Literal
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import Any
 
-from joblib.externals import loky
+from cachetools import LRUCache
 
 from sdhc.errors import InputError
-from sdhc_ui.background.requests import Pace, Work, receive, send, serve
+from sdhc_ui.background import turn_order
+from sdhc_ui.background.ticket import NOT_STARTED, Ticket, TicketState
+from sdhc_ui.background.work_items import Call, Work
 
-MAX_WAITING = 1000
-MAX_WAITING_EACH = 200
-RESULT_BYTES = 2**28
-STOP_SECONDS = 5.0
-"""Work that has not stopped this long after it was cancelled loses its worker."""
-DIED = "The worker process died twice on this work, most often for want of memory. Ask for less at once."
-OVERDUE = "This ran past the time limit for visitors. Ask for less, or run it on your own machine."
+MAX_TICKETS = 1000
+MAX_TICKETS_PER_OWNER = 200
+MAX_RESULT_BYTES = 2**28
 
 
-@dataclass(eq=False)
-class Job:
-    work: Work
-    owner: str
-    """Whose turn it takes."""
-    seconds: float = math.inf
-    """How long it may run."""
-    state: Literal["waiting", "running", "done", "failed", "dropped"] = "waiting"
-    share: float = 0.0
-    activity: str = ""
-    previews: dict[str, Any] = field(default_factory=dict)
-    result: Any = None
-    error: str = ""
-    size: int = 0
-    deaths: int = 0
-    alone: bool = False
-    """Set when its stack fails, so that the fault stays with the job that has it."""
-    ended: threading.Event = field(default_factory=threading.Event)
-
-
-class Queue:
-    def __init__(self, workers: int | None = None) -> None:
-        self.cores = workers or min(max(loky.cpu_count(), 2), 4)
-        self.size = 0
+class FairQueue:
+    def __init__(self, cores: int) -> None:
+        self.cores = cores
+        self.worker_count = cores
         self._changed = threading.Condition()
-        self._active: dict[str, Job] = {}
-        self._results: OrderedDict[str, Job] = OrderedDict()
-        self._slots: dict[tuple[str, str], list[Job]] = {}
-        self._served: dict[str, float] = {}
-        self._processes: dict[int, Any] = {}
-        self._ready: set[int] = set()
-        self._idle = 0
-        self._closed = False
-        for _ in range(self.cores):
-            self._add_worker()
-        atexit.register(self.close)
+        self._active: dict[str, Ticket] = {}
+        """Those that wait or run, by key."""
+        self._finished_calls: LRUCache[str, Ticket] = LRUCache(MAX_RESULT_BYTES, getsizeof=lambda ticket: ticket.size)
+        """In memory, since an audit of an upload must stay off the disk. Finished training is in the store."""
+        self._slots: dict[tuple[str, str], list[Ticket]] = {}
+        """By owner and slot name."""
+        self._last_served: dict[str, float] = {}
+        self._idle_workers = 0
 
-    def submit(self, owner: str, slot: str, works: Sequence[Work], seconds: float = math.inf) -> list[Job]:
-        """The job for each piece of work, in place of whatever the slot held. Asking again changes nothing."""
+    # What pages call.
+
+    def submit(self, owner: str, slot: str, works: Sequence[Work], time_limit: float = math.inf) -> list[Ticket]:
+        """A ticket for each item of work, in place of whatever the slot held. Asking again changes nothing."""
         with self._changed:
-            held = {job.work.key: job for job in self._slots.get((owner, slot), ()) if job.state != "dropped"}
-            jobs = [held.get(work.key) or self.find(work.key) or Job(work, owner, seconds) for work in works]
-            self._hold(owner, slot, jobs)
-            new = [job for job in jobs if job.state == "waiting" and job.work.key not in self._active]
-            if new and len(self._active) + len(new) > MAX_WAITING:
-                for abandoned in set(self._line()).difference(*self._slots.values()):
-                    self._end(abandoned, "dropped")
-            own = sum(job.owner == owner for job in self._active.values())
-            if new and (len(self._active) + len(new) > MAX_WAITING or own + len(new) > MAX_WAITING_EACH):
+            held = {ticket.key: ticket for ticket in self.held(owner, slot) if ticket.state is not TicketState.DROPPED}
+            tickets = [held.get(work.key) or self.find(work.key) or Ticket(work, owner, time_limit) for work in works]
+            self._hold(owner, slot, tickets)
+            new = [ticket for ticket in tickets if not ticket.has_ended and ticket.key not in self._active]
+            if new and not self._make_room(owner, len(new)):
                 self._hold(owner, slot, [])
                 raise InputError("The queue has no room for this. Ask for less at once, or try again in a minute.")
-            self._active |= {job.work.key: job for job in new}
-            # Slow work leaves one worker free. So that it can still have every core, one more is started for it.
-            if self.size == self.cores <= sum(job.work.pace == Pace.SLOW for job in self._active.values()):
-                self._add_worker()
+            self._active |= {ticket.key: ticket for ticket in new}
+            # Long work leaves one worker free. So that it can still have every core, one more is started for it.
+            if len(turn_order.long_running(self._active.values())) >= self.cores:
+                self.worker_count = self.cores + 1
             self._changed.notify_all()
-            return jobs
+            return tickets
 
-    def find(self, key: str) -> Job | None:
-        """The job for this work, if it is waiting, running or lately done."""
+    def find(self, key: str) -> Ticket | None:
+        """The ticket of this work, if it is waiting or running, or is a call that finished lately."""
         with self._changed:
-            if key in self._results:
-                self._results.move_to_end(key)
-            return self._active.get(key) or self._results.get(key)
+            return self._active.get(key) or self._finished_calls.get(key)
 
-    def held(self, owner: str, slot: str) -> list[Job]:
+    def held(self, owner: str, slot: str) -> list[Ticket]:
         return self._slots.get((owner, slot), [])
 
-    def cancel(self, owner: str, slot: str) -> None:
-        """Empty a slot. Jobs that another slot holds go on."""
-        self.submit(owner, slot, [])
+    def cancel(self, owner: str, slot: str, keys: Collection[str]) -> None:
+        """Take the work with these keys out of a slot. It goes on if another slot holds it."""
+        with self._changed:
+            held = self.held(owner, slot)
+            if held:
+                self._hold(owner, slot, [ticket for ticket in held if ticket.key not in keys])
+
+    def retry(self, owner: str, slot: str, failed: Collection[Ticket], time_limit: float) -> None:
+        """Start these tickets' work afresh. The slot's other work goes on, as does the new if this is called twice."""
+        with self._changed:
+            held = [ticket for ticket in self.held(owner, slot) if ticket.state is not TicketState.DROPPED]
+            self._hold(owner, slot, [ticket for ticket in held if ticket not in failed])
+            self.submit(owner, slot, [ticket.work for ticket in held], time_limit)
 
     def leave(self, owner: str) -> None:
-        """Forget an owner but let the jobs finish, behind everyone else's: a reloaded page comes back for them."""
+        """Forget an owner but let the work finish, behind everyone else's: a reloaded page comes back for it."""
         with self._changed:
-            self._slots = {name: jobs for name, jobs in self._slots.items() if name[0] != owner}
-            self._served.pop(owner, None)
+            self._slots = {(holder, slot): held for (holder, slot), held in self._slots.items() if holder != owner}
+            self._last_served.pop(owner, None)
 
-    def place(self, jobs: Sequence[Job]) -> int:
-        """The place in line of the first of these jobs, from 1; 0 if none is waiting."""
+    def line(self) -> list[Ticket]:
+        """The waiting tickets, the next first."""
         with self._changed:
-            return next((at for at, job in enumerate(self._line(), 1) if job in jobs), 0)
+            return turn_order.in_order(self._in_state(TicketState.WAITING), self._wanted(), self._last_served)
+
+    def place_in_line(self, tickets: Collection[Ticket]) -> int:
+        """The place of the first of these tickets, from 1; 0 if none is waiting."""
+        return next((place for place, ticket in enumerate(self.line(), 1) if ticket in tickets), 0)
 
     @property
-    def crowd(self) -> int:
-        """How many owners have work waiting or running."""
+    def is_crowded(self) -> bool:
+        """Whether more owners have work than there are cores."""
         with self._changed:
-            return len({job.owner for job in self._active.values()})
+            return len({ticket.owner for ticket in self._active.values()}) > self.cores
 
-    @property
-    def pids(self) -> list[int]:
-        return [process.pid for process in list(self._processes.values())]
+    # What the worker pool calls.
 
-    def close(self) -> None:
+    def wait_for_need_of(self, worker_count: int) -> None:
         with self._changed:
-            self._closed = True
-            for process in self._processes.values():
-                process.terminate()
-            self._changed.notify_all()
+            self._changed.wait_for(lambda: self.worker_count >= worker_count)
 
-    def _hold(self, owner: str, slot: str, jobs: list[Job]) -> None:
-        before = self.held(owner, slot)
-        self._slots[owner, slot] = jobs
-        if released := {job for job in before if not job.ended.is_set()}.difference(jobs):
-            for job in released.difference(*self._slots.values()):
-                self._end(job, "dropped")
-
-    def _end(self, job: Job, state: Literal["done", "failed", "dropped"], error: str = "") -> None:
-        if job.ended.is_set():
-            return
-        job.state = state
-        job.error = error
-        job.share = 1.0
-        if self._active.get(job.work.key) is job:
-            del self._active[job.work.key]
-        if state == "done":
-            self._results[job.work.key] = job
-            while sum(one.size for one in self._results.values()) > RESULT_BYTES:
-                self._results.popitem(last=False)
-        job.ended.set()
-
-    def _line(self) -> list[Job]:
-        """Owners take turns, the longest unserved first, however much each has asked for."""
-        wanted = set().union(*self._slots.values())
-        turns = Counter[tuple[str, Pace]]()
-        order = {}
-        for job in self._active.values():
-            if job.state == "waiting":
-                turns[job.owner, job.work.pace] += 1
-                turn = turns[job.owner, job.work.pace]
-                order[job] = job not in wanted, job.work.pace, turn, self._served.get(job.owner, 0.0)
-        return sorted(order, key=order.__getitem__)
-
-    def _next_stack(self) -> list[Job]:
-        slow = sum(job.state == "running" and job.work.pace == Pace.SLOW for job in self._active.values())
-        line = [job for job in self._line() if job.work.pace != Pace.SLOW or slow < max(self.size - 1, 1)]
-        stack = line[:1]
-        for job in line[1 : math.ceil(len(line) / self._idle)]:
-            if not (job.alone or stack[0].alone) and job.work.joins([one.work for one in stack]):
-                stack.append(job)
-        return stack
-
-    def _take(self, process: Any) -> list[Job]:
-        """The next stack; none once the queue is closed or the worker is dead."""
+    def take(self, is_alive: Callable[[], bool]) -> list[Ticket]:
+        """Wait for the stack that a worker should run next. It is empty if the worker dies meanwhile."""
         with self._changed:
-            self._idle += 1
-            stack: list[Job] = []
-            while not self._closed and process.is_alive() and not (stack := self._next_stack()):
-                self._changed.wait(1)
-            self._idle -= 1
-            present = {owner for owner, _ in self._slots}
-            for job in stack:
-                job.state = "running"
-                if job.owner in present:
-                    self._served[job.owner] = time.monotonic()
+            self._idle_workers += 1
+            stack: list[Ticket] = []
+            while not stack and is_alive():
+                running = self._in_state(TicketState.RUNNING)
+                stack = turn_order.next_stack(self.line(), running, self.worker_count, self._idle_workers)
+                if not stack:
+                    self._changed.wait(1)
+            self._idle_workers -= 1
+            present_owners = {owner for owner, _ in self._slots}
+            for ticket in stack:
+                ticket.state = TicketState.RUNNING
+                if ticket.owner in present_owners:
+                    self._last_served[ticket.owner] = time.monotonic()
             return stack
 
-    def _add_worker(self) -> None:
-        threading.Thread(target=self._keep_worker, args=(self.size,), daemon=True).start()
-        self.size += 1
-
-    def _keep_worker(self, number: int) -> None:
-        """Start a worker, feed it, and start another when it dies."""
-        context = loky.backend.get_context("loky")
-        while True:
-            with self._changed:
-                if self._closed:
-                    return
-                pipe, theirs = context.Pipe()
-                process = context.Process(target=serve, args=(theirs,), daemon=True)
-                process.start()
-                self._processes[number] = process
-                theirs.close()
-            stack: list[Job] | None = None
-            with pipe, contextlib.suppress(EOFError, OSError):
-                receive(pipe)
-                self._ready.add(number)
-                while stack := self._take(process):
-                    self._settle(stack, *self._follow(stack, pipe))
-            self._ready.discard(number)
-            process.terminate()
-            process.join()
-            if stack is None:
-                time.sleep(1)
-                # If no worker can even start, whatever waits would wait for ever.
-                with self._changed:
-                    stack = [] if self._ready else self._line()
-            self._settle(stack, "died", None)
-
-    def _follow(self, stack: list[Job], pipe: Connection) -> tuple[str, Any]:
-        """Run a stack, passing on its progress, until it has an outcome."""
-        try:
-            send(pipe, [job.work for job in stack])
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            return "failed", f"This work cannot be sent to a worker process: {error}"
-        started = time.monotonic()
-        stopped = math.inf
-        while time.monotonic() < stopped + STOP_SECONDS:
-            if pipe.poll(0.05):
-                kind, content = receive(pipe)
-                if kind != "progress":
-                    return kind, content
-                for job in stack:
-                    job.share = content.share
-                    job.activity = content.activity
-                    job.previews = job.previews | content.live
-            with self._changed:
-                for job in stack:
-                    if time.monotonic() > started + job.seconds:
-                        self._end(job, "failed", OVERDUE)
-            if stopped == math.inf and all(job.ended.is_set() for job in stack):
-                send(pipe, "stop")
-                stopped = time.monotonic()
-        raise TimeoutError
-
-    def _settle(self, stack: list[Job], outcome: str, content: Any) -> None:
-        if outcome == "done":
-            for job, pickled in zip(stack, content, strict=True):
-                job.result = pickle.loads(pickled)
-                job.size = len(pickled) + len(pickle.dumps(job.work))
+    def finish(self, ticket: Ticket, result: Any, size: int) -> None:
         with self._changed:
-            for job in stack:
-                job.deaths += outcome == "died"
-                if outcome == "done":
-                    self._end(job, "done")
-                elif job.deaths > 1 or (outcome == "failed" and len(stack) == 1):
-                    self._end(job, "failed", content or DIED)
-                elif not job.ended.is_set():
-                    job.state = "waiting"
-                    job.share = 0.0
-                    job.alone = True
-            self._changed.notify_all()
+            if ticket.has_ended:
+                return
+            ticket.result = result
+            ticket.size = size
+            if isinstance(ticket.work, Call) and size <= self._finished_calls.maxsize:
+                self._finished_calls[ticket.key] = ticket
+            self._end(ticket, TicketState.DONE)
+
+    def fail(self, ticket: Ticket, error: str) -> None:
+        with self._changed:
+            if not ticket.has_ended:
+                ticket.error = error
+                self._end(ticket, TicketState.FAILED)
+
+    def run_again_alone(self, ticket: Ticket) -> None:
+        with self._changed:
+            if not ticket.has_ended:
+                ticket.state = TicketState.WAITING
+                ticket.progress = NOT_STARTED
+                ticket.must_run_alone = True
+                self._changed.notify_all()
+
+    # The rest need the lock.
+
+    def _in_state(self, state: TicketState) -> list[Ticket]:
+        return [ticket for ticket in self._active.values() if ticket.state is state]
+
+    def _wanted(self) -> set[Ticket]:
+        return {ticket for held in self._slots.values() for ticket in held}
+
+    def _hold(self, owner: str, slot: str, tickets: list[Ticket]) -> None:
+        """Fill a slot, and drop the unfinished work that no slot holds any more."""
+        released = {ticket for ticket in self.held(owner, slot) if not ticket.has_ended} - set(tickets)
+        self._slots[owner, slot] = tickets
+        if released:
+            for ticket in released - self._wanted():
+                self._end(ticket, TicketState.DROPPED)
+
+    def _make_room(self, owner: str, count: int) -> bool:
+        """Whether so many more tickets fit, if need be once the waiting work of those who left is dropped."""
+        if len(self._active) + count > MAX_TICKETS:
+            for abandoned in set(self._in_state(TicketState.WAITING)) - self._wanted():
+                self._end(abandoned, TicketState.DROPPED)
+        owned = sum(ticket.owner == owner for ticket in self._active.values())
+        return len(self._active) + count <= MAX_TICKETS and owned + count <= MAX_TICKETS_PER_OWNER
+
+    def _end(self, ticket: Ticket, state: TicketState) -> None:
+        ticket.state = state
+        ticket.progress = replace(ticket.progress, share=1.0)
+        if self._active.get(ticket.key) is ticket:
+            del self._active[ticket.key]
+        ticket.ended.set()
+        self._changed.notify_all()

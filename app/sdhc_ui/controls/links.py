@@ -15,34 +15,45 @@ from sdhc_ui.controls import widgets
 from sdhc_ui.controls.widgets import Widget
 from sdhc_ui.pages import Page
 
-DATA = ("sigma", "cor_h", "table", "modes", "mode_labels", "mode_weight", "source", "set")
+DATA_SETTINGS = ("sigma", "cor_h", "table", "modes", "mode_labels", "mode_weight", "source", "set")
 """What a change of data set resets."""
-SHARED = ("data", *DATA, "methods", "seeds", "seed", "discovery", "schedule", "device")
+SHARED_SETTINGS = ("data", *DATA_SETTINGS, "methods", "seeds", "seed", "discovery", "schedule", "device")
 """These follow the user from page to page."""
+MAX_WARNINGS = 10
+MAX_QUOTED_CHARACTERS = 40
 
 
 def follow(page: Page) -> None:
     """Take up a link that was opened or gone back to, and keep the address bar current."""
     widgets.take_moves()
     state = st.session_state
-    asked = st.query_params.to_dict()
-    context = get_script_run_ctx()
-    arrived = state.get("link page") != page.title
-    went_back = context is not None and context.is_history_navigation
+    browsers_link = st.query_params.to_dict()
+    is_new_page = state.get("link page") != page.title
+    used_history = _used_back_or_forward()
     # At any other time the browser's copy of the link may be a moment old, so ours leads.
-    if went_back or (arrived and asked):
-        state["link"] = asked
-    elif arrived:
-        state["link"] = {name: value for name, value in state.get("link", {}).items() if name in SHARED}
-    if arrived or went_back:
-        state["link faults"] = []
+    if used_history or (is_new_page and browsers_link):
+        state["link"] = browsers_link
+    elif is_new_page:
+        state["link"] = {name: value for name, value in state.get("link", {}).items() if name in SHARED_SETTINGS}
+    if is_new_page or used_history:
+        state["link warnings"] = []
         widgets.forget()
     state["link page"] = page.title
-    state["link notices"] = st.empty()
-    _show_faults()
-    for name in [name for name in state["link"] if name not in (*SHARED, *page.settings)]:
+    state["link warnings place"] = st.empty()
+    _show_warnings()
+    unknown_names = [name for name in state["link"] if name not in (*SHARED_SETTINGS, *page.settings)]
+    for name in unknown_names:
         reject(name, "this page has no such setting")
-    _write()
+    _update_address_bar()
+
+
+def _used_back_or_forward() -> bool:
+    """Streamlit has no public name for this. Should it drop this one, only Back and Forward stop working.
+
+    `st.query_params` cannot stand in, because a link gone back to looks just like a browser's copy that is a moment
+    old. HISTORY_FIGURES
+    """
+    return getattr(get_script_run_ctx(), "is_history_navigation", False)
 
 
 def get(name: str) -> str | None:
@@ -55,27 +66,23 @@ def put(**values: object) -> None:
     """Change the link, from a callback or before a rerun. None removes a name."""
     link = st.session_state["link"] | values
     st.session_state["link"] = {name: str(value) for name, value in link.items() if value is not None}
-    st.session_state["link faults"] = []
+    st.session_state["link warnings"] = []
 
 
-def reject(name: str, why: str) -> None:
+def reject(name: str, reason: str) -> None:
     """Drop a value from the link, and say so at the top of the page."""
     value = st.session_state["link"].pop(name, "")
-    message = f"The link's {name[:40]}={value[:40]} was left out: {why.rstrip('.')}."
-    st.session_state["link faults"] = [*st.session_state["link faults"][-9:], message]
-    _show_faults()
-    _write()
-
-
-def _show_faults() -> None:
-    """They stay until the user next changes a control."""
-    if faults := st.session_state["link faults"]:
-        st.session_state["link notices"].warning("  \n".join(map(text.plain, faults)), icon=":material/link_off:")
+    setting = f"{name[:MAX_QUOTED_CHARACTERS]}={value[:MAX_QUOTED_CHARACTERS]}"
+    warnings = [*st.session_state["link warnings"], f"The link's {setting} was left out: {reason.rstrip('.')}."]
+    st.session_state["link warnings"] = warnings[-MAX_WARNINGS:]
+    _show_warnings()
+    _update_address_bar()
 
 
 def read[Value](name: str, default: Value, parse: Callable[[str], Value], expected: str = "") -> Value:
     """The link's value, or the default. `parse` raises ValueError on a bad one, which earns a message."""
-    if (written := get(name)) is None:
+    written = get(name)
+    if written is None:
         return default
     try:
         return parse(written)
@@ -92,7 +99,7 @@ def number[Number: (int, float)](
     high: Number,
     default: Number,
     implied: Number | None = None,
-    **more: Any,
+    **keywords: Any,
 ) -> Number:
     """`st.slider` or `st.number_input`. It shows `implied`, if another setting stands in for this one."""
 
@@ -103,47 +110,55 @@ def number[Number: (int, float)](
         return value
 
     value = read(name, default if implied is None else implied, parse, f"a number from {low:g} to {high:g}")
-    _draw(widget, name, value, default, lambda new: round(new, 6), label, low, high, **more)
+    _draw(widget, name, value, default, lambda moved: round(moved, 6), label, low, high, **keywords)
     return value
 
 
-def choice(widget: Widget, name: str, label: str, options: Mapping[str, str], default: str, **more: Any) -> str:
+def choice(widget: Widget, name: str, label: str, options: Mapping[str, str], default: str, **keywords: Any) -> str:
     """`st.selectbox`, `st.radio`, `st.segmented_control` and the like. The link holds a key, and a value is shown."""
-    value = read(name, default, lambda written: _among(options, [written])[0], f"one of {', '.join(options)}")
-    _draw(widget, name, value, default, str, label, list(options), format_func=options.get, **more)
+    value = _read_option(name, options, default)
+    _draw(widget, name, value, default, str, label, list(options), format_func=options.get, **keywords)
     return value
 
 
 def several(
-    widget: Widget, name: str, label: str, options: Mapping[str, str], default: Sequence[str], **more: Any
+    widget: Widget, name: str, label: str, options: Mapping[str, str], default: Sequence[str], **keywords: Any
 ) -> list[str]:
     """`st.multiselect`, or `st.pills` with many choices. It may give none."""
-    expected = f"some of {', '.join(options)}"
-    value = read(name, list(default), lambda written: _among(options, written.split(",") if written else []), expected)
-    _draw(widget, name, value, list(default), ",".join, label, list(options), format_func=options.get, **more)
+
+    def parse(written: str) -> list[str]:
+        keys = written.split(",") if written else []
+        if not set(keys) <= set(options):
+            raise ValueError
+        return list(dict.fromkeys(keys))
+
+    value = read(name, list(default), parse, f"some of {', '.join(options)}")
+    _draw(widget, name, value, list(default), ",".join, label, list(options), format_func=options.get, **keywords)
     return value
 
 
 def tabs(name: str, options: Mapping[str, str]) -> str:
     """A row of tabs, and the key of the open one. The caller draws only that, below them."""
-    keys = {label: key for key, label in options.items()}
+    key_by_label = {label: key for key, label in options.items()}
     first = next(iter(options))
-    value = read(name, first, lambda written: _among(options, [written])[0], f"one of {', '.join(options)}")
-    _draw(st.tabs, name, options[value], options[first], keys.get, list(keys), on_change="rerun")
+    value = _read_option(name, options, first)
+    _draw(st.tabs, name, options[value], options[first], key_by_label.get, list(key_by_label), on_change="rerun")
     return value
 
 
-def words(name: str, label: str, **more: Any) -> str:
-    """`st.text_input`."""
+def text_input(name: str, label: str, **keywords: Any) -> str:
     value = get(name) or ""
-    _draw(st.text_input, name, value, "", str.strip, label, **more)
+    _draw(st.text_input, name, value, "", str.strip, label, **keywords)
     return value
 
 
-def _among(options: Mapping[str, str], names: list[str]) -> list[str]:
-    if not set(names) <= set(options):
-        raise ValueError
-    return list(dict.fromkeys(names))
+def _read_option(name: str, options: Mapping[str, str], default: str) -> str:
+    def parse(written: str) -> str:
+        if written not in options:
+            raise ValueError
+        return written
+
+    return read(name, default, parse, f"one of {', '.join(options)}")
 
 
 def _draw(
@@ -151,17 +166,29 @@ def _draw(
     name: str,
     value: Any,
     default: Any,
-    write: Callable[[Any], object],
+    to_link: Callable[[Any], object],
     *arguments: Any,
     resets: Sequence[str] = (),
-    **more: Any,
+    **keywords: Any,
 ) -> None:
-    def changed(new: Any) -> None:
-        put(**dict.fromkeys(resets), **{name: None if new is None or new == default else write(new)})
+    """A move goes into the link, unless it is to the default, and takes the settings in `resets` out."""
 
-    widgets.controlled(widget, f"link_{name}", value, changed, *arguments, **more)
+    def on_move(moved: Any) -> None:
+        changes: dict[str, object] = dict.fromkeys(resets)
+        changes[name] = None if moved is None or moved == default else to_link(moved)
+        put(**changes)
+
+    widgets.controlled(widget, f"link_{name}", value, on_move, *arguments, **keywords)
 
 
-def _write() -> None:
+def _show_warnings() -> None:
+    """They stay until the user next changes a control."""
+    warnings = st.session_state["link warnings"]
+    if warnings:
+        message = "  \n".join(map(text.plain, warnings))
+        st.session_state["link warnings place"].warning(message, icon=":material/link_off:")
+
+
+def _update_address_bar() -> None:
     if st.query_params.to_dict() != st.session_state["link"]:
         st.query_params.from_dict(st.session_state["link"])

@@ -21,133 +21,196 @@ from sdhc.progress import OnProgress, Progress
 from sdhc.runs.request import Request, applies
 from sdhc_ui import text
 from sdhc_ui.access import permissions
-from sdhc_ui.background import work
+from sdhc_ui.background import slots
 from sdhc_ui.controls import links
-from sdhc_ui.page_runs import AXES, MODES_METHOD, most_cor_h
+from sdhc_ui.page_data.sweeps import AXES, MODES_METHOD, max_cor_h
 
 MAX_SEEDS = 10
 HOST_ONLY = ("source", "set", "schedule")
+SCHEDULES = {"quick": "Quick", "paper": "The paper's (slow)"}
+DEVICES = {name: name for name in ("auto", "cpu", "cuda", "mps")}
+
+Settings = dict[str, Any]
+"""Fields of a `Request`. None stands for the data set's default."""
 
 
-def sidebar(seeds: int = 1, varied: Collection[str] = (), finder: bool = False) -> tuple[Request, str]:
-    """The request and the device. Settings that the page varies itself are left out.
+def show(default_seeds: int = 1, varied: Collection[str] = (), one_method: bool = False) -> tuple[Request, str]:
+    """The request and the device.
 
-    With `finder`, the request has one method, which discovers modes.
+    Args:
+        varied: Settings that the page varies itself, which are left out.
+        one_method: Whether to offer one method that discovers modes, in place of any several.
     """
-    if not permissions.is_host():
-        for name in filter(links.get, HOST_ONLY):
-            links.reject(name, f"only the host can set it. {permissions.how_to_be_host()}")
+    _reject_host_only_settings()
     with st.sidebar:
-        labels = {name: spec.label for name, spec in DATASETS.items() if spec is not TABLE}
-        data = links.choice(st.selectbox, "data", "Data set", labels, Request().data, resets=(*links.DATA, "methods"))
+        data = _data_set()
         spec = DATASETS[data]
-        chosen = dict[str, Any](data=data)
-        if spec.needs_source:
-            chosen["source"] = _source()
-        chosen |= _data(data, spec, varied)
+        settings = _data_settings(data, spec, varied)
         if "modes" not in varied:
-            counts = {str(count): str(count) for count in AXES["modes"].values(spec)}
-            about = f"N_m, from 1 to {MAX_MODES}. With auto, discovery chooses it from the training rows."
-            count = links.choice(st.select_slider, "modes", AXES["modes"].label, counts, str(spec.modes), help=about)
-            chosen["modes"] = None if count == str(spec.modes) else count
-        chosen["methods"] = [_finder()] if finder else _methods(data, spec)
-        runs = links.number(st.slider, "seeds", "Seeds", 1, MAX_SEEDS, seeds, help="Each has its own data and weights.")
+            settings["modes"] = _mode_count(spec)
+        settings["methods"] = [_discovering_method()] if one_method else _methods(data, spec)
+        seed_help = "Each has its own data and weights."
+        seed_count = links.number(st.slider, "seeds", "Seeds", 1, MAX_SEEDS, default_seeds, help=seed_help)
         with st.expander("Advanced"):
-            more, device = _advanced(spec, varied)
-            first = links.number(st.number_input, "seed", "First seed", 0, 10**6, 0)
-    for name, usable in (("sigma", spec.sigma is not None), ("cor_h", spec.correlation), ("table", spec.correlation)):
-        if links.get(name) is not None and not usable:
+            settings |= _advanced_settings(spec, varied)
+            device = links.choice(st.selectbox, "device", "Device", DEVICES, "auto")
+            first_seed = links.number(st.number_input, "seed", "First seed", 0, 10**6, 0)
+    _reject_settings_lacked_by(spec)
+    request = Request(data=data, seeds=tuple(range(first_seed, first_seed + seed_count)), **settings)
+    _wait_for_files(request)
+    return request, device
+
+
+def default_cor_h(correlation: Correlation, table: Probabilities | None = None) -> float:
+    """The hidden correlation of a table, or of the default one, as a slider can show it."""
+    cor_h = correlation.hidden(table or correlation.table())
+    return min(round(cor_h, 2), max_cor_h(correlation))
+
+
+def _reject_host_only_settings() -> None:
+    if permissions.is_host():
+        return
+    for name in HOST_ONLY:
+        if links.get(name):
+            links.reject(name, f"only the host can set it. {permissions.how_to_be_host()}")
+
+
+def _reject_settings_lacked_by(spec: DataSpec) -> None:
+    lacked = []
+    if spec.sigma is None:
+        lacked.append("sigma")
+    if spec.correlation is None:
+        lacked += ["cor_h", "table"]
+    for name in lacked:
+        if links.get(name) is not None:
             links.reject(name, f"{spec.label} has no such setting")
-    return _with_files(Request(**chosen, **more, seeds=tuple(range(first, first + runs)))), device
 
 
-def _data(data: str, spec: DataSpec, varied: Collection[str]) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
-    if correlation := spec.correlation:
-        table = links.read("table", None, lambda written: _table(data, correlation, written))
-        if table and links.get("cor_h"):
-            links.reject("cor_h", "the link has a table too")
+def _data_set() -> str:
+    labels = {name: spec.label for name, spec in DATASETS.items() if spec is not TABLE}
+    resets = (*links.DATA_SETTINGS, "methods")
+    return links.choice(st.selectbox, "data", "Data set", labels, Request().data, resets=resets)
+
+
+def _data_settings(data: str, spec: DataSpec, varied: Collection[str]) -> Settings:
+    settings: Settings = {}
+    if spec.needs_source:
+        settings["source"] = _source()
+    if spec.correlation:
+        table = _table_in_link(data, spec.correlation)
         if "cor_h" not in varied:
-            most = most_cor_h(correlation)
-            usual, now = (min(round(correlation.hidden(one or correlation.table()), 2), most) for one in (None, table))
-            about = (
-                "How much a row's mode tells about its nuisance, beyond what its class tells: I(m; a2 | a1) in nats."
-            )
-            arguments = "cor_h", AXES["cor_h"].label, 0.0, most, usual, now
-            cor_h = links.number(st.slider, *arguments, step=0.01, help=about, resets=["table"])
-            chosen = {"table": table, "cor_h": None if links.get("cor_h") is None else cor_h}
+            settings["table"] = table
+            settings["cor_h"] = _cor_h(spec.correlation, table)
     if spec.sigma is not None and "sigma" not in varied:
-        sigma = links.number(
-            st.slider, "sigma", AXES["sigma"].label, 0.0, float(spec.max_sigma), float(spec.sigma), step=0.05
-        )
-        chosen["sigma"] = None if sigma == spec.sigma else sigma
+        label = AXES["sigma"].label
+        sigma = links.number(st.slider, "sigma", label, 0.0, float(spec.max_sigma), float(spec.sigma), step=0.05)
+        settings["sigma"] = None if sigma == spec.sigma else sigma
         if spec.kind == "digits":
             st.caption(f"This hides {hidden_share(sigma):.0%} of each image.")
-    return chosen
+    return settings
 
 
-def _table(data: str, correlation: Correlation, written: str) -> Probabilities:
-    return correlation.checked(Request(data=data, table=written).table or ())
+def _table_in_link(data: str, correlation: Correlation) -> Probabilities | None:
+    def parse(written: str) -> Probabilities:
+        return correlation.checked(Request(data=data, table=written).table or ())
+
+    table = links.read("table", None, parse)
+    if table and links.get("cor_h"):
+        links.reject("cor_h", "the link has a table too")
+    return table
+
+
+def _cor_h(correlation: Correlation, table: Probabilities | None) -> float | None:
+    cor_h = links.number(
+        st.slider,
+        "cor_h",
+        AXES["cor_h"].label,
+        low=0.0,
+        high=max_cor_h(correlation),
+        default=default_cor_h(correlation),
+        implied=default_cor_h(correlation, table),
+        step=0.01,
+        help="How much a row's mode tells about its nuisance, beyond what its class tells: I(m; a2 | a1) in nats.",
+        resets=["table"],
+    )
+    return None if links.get("cor_h") is None else cor_h
+
+
+def _mode_count(spec: DataSpec) -> str | None:
+    counts = {str(count): str(count) for count in AXES["modes"].values(spec)}
+    tooltip = f"N_m, from 1 to {MAX_MODES}. With auto, discovery chooses it from the training rows."
+    count = links.choice(st.select_slider, "modes", AXES["modes"].label, counts, str(spec.modes), help=tooltip)
+    return None if count == str(spec.modes) else count
 
 
 def _methods(data: str, spec: DataSpec) -> list[str] | None:
-    usual = list(Request(data=data).chosen_methods)
-    labels = {name: method.label for name, method in METHODS.items() if applies(name, spec)}
-    about = "\n".join(
-        f"- **{text.plain(label)}**: {text.plain(METHODS[name].summary)}" for name, label in labels.items()
+    defaults = list(Request(data=data).chosen_methods)
+    methods = {name: method for name, method in METHODS.items() if applies(name, spec)}
+    labels = {name: method.label for name, method in methods.items()}
+    tooltip = "\n".join(
+        f"- **{text.plain(method.label)}**: {text.plain(method.summary)}" for method in methods.values()
     )
     chosen = links.several(
-        st.multiselect, "methods", "Methods", labels, usual, help=about, placeholder="The usual ones"
+        st.multiselect, "methods", "Methods", labels, defaults, help=tooltip, placeholder="The usual ones"
     )
-    return None if chosen == usual else chosen or None
+    return None if chosen in ([], defaults) else chosen
 
 
-def _finder() -> str:
-    labels = {name: one.label for name, one in METHODS.items() if one.modes == "discovered" and not one.discovery}
+def _discovering_method() -> str:
+    labels = {
+        name: method.label for name, method in METHODS.items() if method.modes == "discovered" and not method.discovery
+    }
     return links.choice(st.selectbox, "method", "Method", labels, MODES_METHOD)
 
 
 def _source() -> str | None:
     if not permissions.is_host():
         return None
-    about = f"A folder of the official files on this machine, or the word {DOWNLOAD}."
-    return links.words("source", "Source", help=about, placeholder=f"A folder, or {DOWNLOAD}") or None
+    tooltip = f"A folder of the official files on this machine, or the word {DOWNLOAD}."
+    return links.text_input("source", "Source", help=tooltip, placeholder=f"A folder, or {DOWNLOAD}") or None
 
 
-def _advanced(spec: DataSpec, varied: Collection[str]) -> tuple[dict[str, Any], str]:
-    chosen: dict[str, Any] = {"options": {}}
+def _advanced_settings(spec: DataSpec, varied: Collection[str]) -> Settings:
+    settings: Settings = {"options": {}}
     if "discovery" not in varied:
-        labels = {name: discovery_label(name) for name in DISCOVERIES}
-        about = "How modes are found. The paper's is k-means on BASE."
-        discovery = links.choice(st.selectbox, "discovery", "Discovery", labels, spec.discovery, help=about)
-        chosen["discovery"] = None if discovery == spec.discovery else discovery
+        settings["discovery"] = _discovery(spec)
     if AXES["mode_labels"].values(spec) and "mode_labels" not in varied:
         label = "Share of true mode labels (τ)"
-        chosen["mode_labels"] = links.number(st.slider, "mode_labels", label, 0.0, 1.0, 0.0, step=0.01)
+        settings["mode_labels"] = links.number(st.slider, "mode_labels", label, 0.0, 1.0, 0.0, step=0.01)
     if permissions.is_host():
-        schedules = {"quick": "Quick", "paper": "The paper's (slow)"}
-        chosen["schedule"] = links.choice(st.selectbox, "schedule", "Schedule", schedules, "quick")
+        settings["schedule"] = links.choice(st.selectbox, "schedule", "Schedule", SCHEDULES, "quick")
     if "mode_weight" not in varied:
-        usual = float(getattr(spec, chosen.get("schedule", "quick")).mode_weight)
-        weight = links.number(
-            st.slider, "mode_weight", AXES["mode_weight"].label, 0.0, max(usual, 2.0), usual, step=0.05
-        )
-        chosen["options"] |= {} if weight == usual else {"mode_weight": weight}
+        settings["options"] |= _mode_weight_option(spec, settings.get("schedule", "quick"))
     if permissions.is_host():
         if spec.fingerprint and not spec.needs_source:
-            chosen["source"] = _source()
-        example = ", ".join(
-            f"{name}={value}" for name, value in (spec.options or {"strength": 3, "steps": 800}).items()
-        )
-        written = links.words("set", "Other settings", placeholder=example, help="As for the command's `--set`.")
-        chosen["options"] |= pairs([pair.strip() for pair in written.split(",") if pair.strip()])
-    device = links.choice(
-        st.selectbox, "device", "Device", {name: name for name in ("auto", "cpu", "cuda", "mps")}, "auto"
-    )
-    return chosen, device
+            settings["source"] = _source()
+        settings["options"] |= _typed_options(spec)
+    return settings
 
 
-def _with_files(request: Request) -> Request:
+def _discovery(spec: DataSpec) -> str | None:
+    labels = {name: discovery_label(name) for name in DISCOVERIES}
+    tooltip = "How modes are found. The paper's is k-means on BASE."
+    discovery = links.choice(st.selectbox, "discovery", "Discovery", labels, spec.discovery, help=tooltip)
+    return None if discovery == spec.discovery else discovery
+
+
+def _mode_weight_option(spec: DataSpec, schedule: str) -> dict[str, float]:
+    recipe = spec.quick if schedule == "quick" else spec.paper
+    default = float(recipe.mode_weight)
+    label = AXES["mode_weight"].label
+    weight = links.number(st.slider, "mode_weight", label, 0.0, max(default, 2.0), default, step=0.05)
+    return {} if weight == default else {"mode_weight": weight}
+
+
+def _typed_options(spec: DataSpec) -> dict[str, Any]:
+    examples = spec.options or {"strength": 3, "steps": 800}
+    placeholder = ", ".join(f"{name}={value}" for name, value in examples.items())
+    written = links.text_input("set", "Other settings", placeholder=placeholder, help="As for the command's `--set`.")
+    return pairs([pair.strip() for pair in written.split(",") if pair.strip()])
+
+
+def _wait_for_files(request: Request) -> None:
     """Stops the page until the data's files are at hand. A link alone never starts a download."""
     spec = request.spec
     if spec.needs_source and request.source is None:
@@ -157,17 +220,16 @@ def _with_files(request: Request) -> Request:
         st.stop()
     if request.source == DOWNLOAD:
         button = "Download the files, or check them"
-        if not work.call("source", fetch, request, key=request.data, button=button):
+        if not slots.call("source", download_files, request, key=request.data, button=button):
             st.stop()
     try:
         with st.spinner("Reading the files"):
             request.data_config()
     except OSError as error:
         raise InputError(f"Could not read {error.filename}: {error.strerror}. Check the source.") from error
-    return request
 
 
-def fetch(on_progress: OnProgress, request: Request) -> bool:
+def download_files(on_progress: OnProgress, request: Request) -> bool:
     on_progress(Progress(0.1, "Downloading"))
     request.data_config()
     return True

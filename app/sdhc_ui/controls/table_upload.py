@@ -1,4 +1,4 @@
-"""The Your data page's controls: a file, and the roles of its columns. Uploads are kept for the session only."""
+"""The Your data page's controls: a file, and how to read it. Uploads are kept for the session only."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,10 +10,9 @@ import streamlit as st
 from sdhc.auditing import Audit, audit_examples
 from sdhc.auditing.pipeline import audit_album
 from sdhc.data.photos.album import open_album
-from sdhc.data.tables.examples import MAX_UNBINNED, Examples
+from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.prepare import Prepared, prepare
 from sdhc.data.tables.roles import Roles
-from sdhc.data.tables.windows import MIN_WINDOW
 from sdhc.paths import ASSETS
 from sdhc.progress import OnProgress
 from sdhc.readers.archives import Upload, files_on_disk
@@ -25,7 +24,6 @@ from sdhc_ui.access import permissions
 from sdhc_ui.controls import links
 
 EXAMPLES = {"pumps": "Pumps", "pumps-uncorrelated": "Pumps, uncorrelated"}
-EXAMPLE_ROLES = Roles("condition", "plant")
 DECIMALS = {None: "As the file shows", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 SPELLINGS = {None: "Merge rare slips only", "distinct": "Distinct: AA is not Aa", "merge": "Merge: AA is Aa"}
 ENCODINGS = {
@@ -45,12 +43,12 @@ ENCODINGS = {
 
 
 @dataclass(frozen=True)
-class Source:
+class TableSource:
     name: str
     digest: str
     """Of the content. Every control is keyed by it, so that no choice carries over to another file."""
     table: Table
-    uploaded: bool
+    is_example: bool
     images: Path | Upload | None = None
     """The folder or zip, where the table labels images."""
 
@@ -60,33 +58,50 @@ class Source:
         return repr((self.digest, self.name, self.table.options))
 
 
-def source() -> Source:
+def choose_source() -> TableSource:
+    """An upload, or else a folder of the host's, or else an example."""
+    upload_help = (
+        "One row for each example, under a header; or a zip of images with a metadata.csv. "
+        "It stays on the machine that runs this app."
+    )
+    if not permissions.is_host():  # The browser refuses a file that is too large, and never tells the server.
+        upload_help += f" The host can upload larger files. {permissions.how_to_be_host()}"
     upload = st.file_uploader(
         "Your table or images",
-        [suffix[1:] for suffix in (*SUFFIXES, ".zip")],
+        [suffix.removeprefix(".") for suffix in (*SUFFIXES, ".zip")],
         max_upload_size=permissions.upload_megabytes(),
-        help="One row for each example, under a header; or a zip of images with a metadata.csv. "
-        "It stays on the machine that runs this app.",
+        help=upload_help,
     )
     if upload is not None:
-        content = upload.getvalue()
-        digest = hashlib.sha256(content).hexdigest()
-        if upload.name.lower().endswith(".zip"):
-            return _images(Upload(upload.name, content), digest)
-        options = _read_options(digest, _sheets(digest, upload.name, content), suffix_of(upload.name) in TEXT)
-        return Source(upload.name, digest, _table(digest, upload.name, options, content), uploaded=True)
+        return _uploaded(upload.name, upload.getvalue())
     if permissions.is_host():
-        about = "A folder on this machine, with a metadata.csv that names each image and gives its labels."
-        if typed := st.text_input("Or a folder of images", help=about, placeholder="Path of a folder").strip(' "'):
-            folder = Path(typed).expanduser()
-            files = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files_on_disk(folder)]
-            return _images(folder, hashlib.sha256(repr(files).encode()).hexdigest())
+        tooltip = "A folder on this machine, with a metadata.csv that names each image and gives its labels."
+        typed = st.text_input("Or a folder of images", help=tooltip, placeholder="Path of a folder").strip(' "')
+        if typed:
+            return _folder(Path(typed).expanduser())
+    return _example()
+
+
+def _uploaded(name: str, content: bytes) -> TableSource:
+    digest = hashlib.sha256(content).hexdigest()
+    if name.lower().endswith(".zip"):
+        return _images(Upload(name, content), digest)
+    options = _read_options(digest, _sheets(digest, name, content), is_text=suffix_of(name) in TEXT)
+    return TableSource(name, digest, _table(digest, name, options, content), is_example=False)
+
+
+def _folder(folder: Path) -> TableSource:
+    versions = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files_on_disk(folder)]
+    return _images(folder, hashlib.sha256(repr(versions).encode()).hexdigest())
+
+
+def _example() -> TableSource:
     name = links.choice(st.selectbox, "example", "Or a made-up example", EXAMPLES, "pumps") + ".csv"
     content = (ASSETS / "examples" / name).read_bytes()
     st.caption("Is a pump faulty? Nobody recorded its load, and one plant is warmer.")
     st.download_button("Get the example file", content, name, type="tertiary", icon=":material/download:")
     digest = hashlib.sha256(content).hexdigest()
-    return Source(name, digest, _table(digest, name, ReadOptions(), content), uploaded=False)
+    return TableSource(name, digest, _table(digest, name, ReadOptions(), content), is_example=True)
 
 
 def _read_options(digest: str, sheets: list[str], is_text: bool) -> ReadOptions:
@@ -110,52 +125,13 @@ def _read_options(digest: str, sheets: list[str], is_text: bool) -> ReadOptions:
                 help="Choose or type one if letters look wrong.",
                 key=f"encoding {digest}",
             )
-    return ReadOptions(sheet, decimal, encoding, cast(Spellings | None, spellings))
+    return ReadOptions(sheet=sheet, decimal=decimal, encoding=encoding, spellings=cast(Spellings | None, spellings))
 
 
-def _images(images: Path | Upload, digest: str) -> Source:
+def _images(images: Path | Upload, digest: str) -> TableSource:
     name = images.name if isinstance(images, Upload) else str(images)
     options = _read_options(digest, [], is_text=True)
-    return Source(name, digest, _labels(digest, options, images), uploaded=True, images=images)
-
-
-def roles(source: Source) -> Roles | None:
-    """None until the target and the nuisance are chosen."""
-    names = list(source.table.kinds)
-    table = source.table
-
-    def column(label: str, about: str, default: str | None = None) -> str | None:
-        index = None if source.uploaded or default is None else names.index(default)
-        return st.selectbox(
-            label, names, index, help=about, placeholder="Choose a column", key=f"{label} {source.digest}"
-        )
-
-    target = column("Target (a1)", "The classes that a model should predict.", EXAMPLE_ROLES.target)
-    nuisance = column("Nuisance (a2)", "What it should not depend on, such as a site.", EXAMPLE_ROLES.nuisance)
-    bins = None
-    if nuisance and table.kinds[nuisance] != "text" and len(table.labels(nuisance).names) > MAX_UNBINNED:
-        bins = st.number_input(
-            "Bins of the nuisance",
-            0,
-            50,
-            None,
-            placeholder="Automatic",
-            help="0 for no binning.",
-            key=f"bins {source.digest} {nuisance}",
-        )
-    with st.expander("Recordings and features"):
-        recording = column("Recording or subject", "Its rows stay on one side of every split.")
-        window = st.number_input(
-            "Window length",
-            MIN_WINDOW,
-            value=None,
-            placeholder="One row an example",
-            help="For a signal in time order: make one example of every so many rows.",
-            key=f"window {source.digest}",
-        )
-        ignore = st.multiselect("Ignore", names, key=f"ignore {source.digest}")
-        keep = st.multiselect("Keep, though set aside", names, key=f"keep {source.digest}")
-    return Roles(target, nuisance, tuple(ignore), tuple(keep), recording, window, bins) if target and nuisance else None
+    return TableSource(name, digest, _labels(digest, options, images), is_example=False, images=images)
 
 
 @st.cache_resource(scope="session", max_entries=1, show_spinner=False)

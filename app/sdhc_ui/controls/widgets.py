@@ -18,29 +18,33 @@ Widget = Callable[..., Any]
 
 
 @dataclass
-class _Shown:
+class _DrawnWidget:
     key: str
     arguments: tuple[Any, ...]
     value: Any
     """What it started with, or else the last move that was dealt with."""
-    changed: Callable[[Any], None]
+    on_move: Callable[[Any], None]
 
     def take_move(self) -> bool:
-        if (now := st.session_state.get(self.key, self.value)) == self.value:
+        """Deal with the user's move, and say whether there was one."""
+        in_browser = st.session_state.get(self.key, self.value)
+        if in_browser == self.value:
             return False
-        self.changed(now)
-        self.value = now
+        self.on_move(in_browser)
+        self.value = in_browser
         return True
 
     def shows(self, value: Any) -> bool:
         """Rounding is no reason for a new slider, which would lose the focus."""
-        return math.isclose(value, self.value, abs_tol=1e-6) if isinstance(value, float) else value == self.value
+        if isinstance(value, float):
+            return math.isclose(value, self.value, abs_tol=1e-6)
+        return value == self.value
 
 
 @dataclass
 class _Screen:
-    shown: dict[str, _Shown] = field(default_factory=dict)
-    made: int = 0
+    widgets: dict[str, _DrawnWidget] = field(default_factory=dict)
+    keys_used: int = 0
 
 
 def _screen() -> _Screen:
@@ -50,33 +54,40 @@ def _screen() -> _Screen:
 
 def take_moves() -> None:
     """Call it first in each run."""
-    for shown in list(_screen().shown.values()):
-        shown.take_move()
+    for drawn in list(_screen().widgets.values()):
+        drawn.take_move()
 
 
 def forget() -> None:
     """Start afresh, as on a new page."""
-    _screen().shown = {}
+    _screen().widgets = {}
 
 
 def controlled(
-    widget: Widget, name: str, value: Any, changed: Callable[[Any], None], *arguments: Any, **more: Any
+    widget: Widget, name: str, value: Any, on_move: Callable[[Any], None], *arguments: Any, **keywords: Any
 ) -> None:
-    """Draw `widget(*arguments, **more)` with that value. `changed` gets each move, and may get one twice."""
+    """Draw `widget(*arguments, **keywords)` with that value. `on_move` gets each move, and may get one twice."""
     screen = _screen()
-    shown = screen.shown.get(name)
-    if shown is None or shown.arguments != arguments or not shown.shows(value):
-        screen.made += 1
-        shown = screen.shown[name] = _Shown(f"{name}--{screen.made}", arguments, value, changed)
-    shown.changed = changed
-    start = _start_parameter(widget.__name__)
-    more[start] = list(arguments[1]).index(value) if start == "index" and value is not None else shown.value
-    widget(*arguments, key=shown.key, **more)
+    drawn = screen.widgets.get(name)
+    if drawn is None or drawn.arguments != arguments or not drawn.shows(value):
+        screen.keys_used += 1
+        drawn = _DrawnWidget(f"{name}--{screen.keys_used}", arguments, value, on_move)
+        screen.widgets[name] = drawn
+    drawn.on_move = on_move
+    parameter = _start_parameter(widget.__name__)
+    if parameter == "index" and value is not None:
+        _label, options = arguments
+        keywords[parameter] = list(options).index(value)
+    else:
+        keywords[parameter] = drawn.value
+    widget(*arguments, key=drawn.key, **keywords)
     # After a run that ended above this widget, Streamlit gives its state only once it is drawn again.
-    if shown.take_move():
+    if drawn.take_move():
         st.rerun()
 
 
 @cache
 def _start_parameter(widget: str) -> str:
-    return next(name for name in ("value", "index", "default") if name in signature(getattr(st, widget)).parameters)
+    """The argument that gives this kind of widget its first value."""
+    parameters = signature(getattr(st, widget)).parameters
+    return next(name for name in ("value", "index", "default") if name in parameters)

@@ -1,6 +1,6 @@
 """Drawing a figure, and the menu that takes a view away as a file or as code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,9 +16,9 @@ def chart(name: str, figure: go.Figure, caption: str = "") -> None:
         "modeBarButtons": [["toImage", "resetScale2d"]],
         "toImageButtonOptions": {"format": "svg", "filename": name},
     }
-    across = len({axis.domain for axis in figure.select_xaxes()})
+    panels_across = len({axis.domain for axis in figure.select_xaxes()})
     # Three panels or more would be crushed on a phone, so there they scroll sideways.
-    place = st.container(key=f"panels_{name}") if across > 2 else st
+    place = st.container(key=f"panels_{name}") if panels_across > 2 else st
     place.plotly_chart(figure, key=f"chart_{name}", config=config, alt=caption or name)
     if caption:
         st.caption(caption)
@@ -26,7 +26,7 @@ def chart(name: str, figure: go.Figure, caption: str = "") -> None:
 
 def menu(
     name: str,
-    figure: go.Figure | list[go.Figure] | None = None,
+    figures: Sequence[go.Figure] = (),
     table: pd.DataFrame | Callable[[], pd.DataFrame] | None = None,
     command: str | None = None,
     python: str | None = None,
@@ -35,8 +35,8 @@ def menu(
     """The Export button. Files are made only when clicked."""
     with st.popover(label, icon=":material/download:", key=f"export_{name}"):
         with st.container(horizontal=True):
-            if figures := [figure] if isinstance(figure, go.Figure) else figure:
-                _download("Figure (HTML)", lambda: _page(figures), f"{name}.html")
+            if figures:
+                _download("Figure (HTML)", lambda: _html_page(figures), f"{name}.html")
             if table is not None:
                 _download("Table (CSV)", lambda: to_csv(table() if callable(table) else table), f"{name}.csv")
         if command:
@@ -45,10 +45,13 @@ def menu(
             st.code(python, "python", wrap_lines=True)
 
 
-def _page(figures: list[go.Figure]) -> str:
+def _html_page(figures: Sequence[go.Figure]) -> str:
     """Streamlit's own template holds placeholder colours, which only its pages fill in."""
-    plain = [go.Figure(figure).update_layout(template="plotly_white") for figure in figures]
-    parts = (one.to_html(full_html=False, include_plotlyjs=at == 0) for at, one in enumerate(plain))
+    parts: list[str] = []
+    for figure in figures:
+        standalone = go.Figure(figure).update_layout(template="plotly_white")
+        is_first = not parts
+        parts.append(standalone.to_html(full_html=False, include_plotlyjs=is_first))
     return f'<!doctype html><meta charset="utf-8">{"".join(parts)}'
 
 

@@ -12,9 +12,11 @@ from sdhc.errors import InputError
 from sdhc.methods import METHODS
 from sdhc.runs.run import Run
 from sdhc_ui.controls import links, widget_keys
-from sdhc_ui.saved_runs import SavedRun
+from sdhc_ui.saving.saved_runs import SavedRun
 
 SCORES = {"test1": "Test 1", "test3": "Test 3", "accuracy": "Accuracy"}
+MAX_ROWS_WITHOUT_SCROLLING = 13
+SCROLLING_HEIGHT = 490
 
 
 def facts(entry: SavedRun) -> dict[str, Any]:
@@ -30,7 +32,6 @@ def _facts(version: str, _load: Callable[[], Run]) -> dict[str, Any]:
         return {"Method": "Cannot be opened", "order": ()}
     config = run.config
     method = METHODS.get(config.method)
-    order = [[*table, name].index(name) for table, name in ((DATASETS, config.data.name), (METHODS, config.method))]
     return {
         "Data": config.data.name,
         "Method": run.label,
@@ -39,8 +40,13 @@ def _facts(version: str, _load: Callable[[], Run]) -> dict[str, Any]:
         "Seed": config.seed,
         "σ": config.data.sigma,
         **{label: 100 * run.scores[name] for name, label in SCORES.items() if name in run.scores},
-        "order": (*order, config.recipe.strength),
+        "order": (_position(config.data.name, DATASETS), _position(config.method, METHODS), config.recipe.strength),
     }
+
+
+def _position(name: str, table: Mapping[str, Any]) -> int:
+    """A name that the table lacks comes last."""
+    return [*table, name].index(name)
 
 
 def show(table: str, entries: Mapping[str, SavedRun], opened: str) -> None:
@@ -53,20 +59,25 @@ def show(table: str, entries: Mapping[str, SavedRun], opened: str) -> None:
 
     def selected() -> str | None:
         cells = st.session_state[key()].selection.cells if key() in st.session_state else []
-        return names[cells[0][0]] if cells else None
+        if not cells:
+            return None
+        row, _column = cells[0]
+        return names[row]
 
     def open_selected() -> None:
-        if name := selected():
+        name = selected()
+        if name:
             links.put(run=name)
 
     # A click on the selected cell is not reported, so a run that is no longer open must not stay selected.
     if selected() not in (None, opened):
         resets[table] += 1
-    rows = pd.DataFrame([{"Kept": one.place} | facts(one) for one in entries.values()], range(1, len(names) + 1))
+    records = [{"Kept": entry.place} | facts(entry) for entry in entries.values()]
+    rows = pd.DataFrame(records, index=range(1, len(records) + 1))
     st.dataframe(
         rows.drop(columns="order"),
         column_config={name: st.column_config.NumberColumn(format="%.1f") for name in SCORES.values()},
-        height="content" if len(rows) < 14 else 490,
+        height="content" if len(rows) <= MAX_ROWS_WITHOUT_SCROLLING else SCROLLING_HEIGHT,
         placeholder="",
         key=key(),
         on_select=open_selected,

@@ -6,15 +6,13 @@ A Plotly chart is mounted anew whenever its data changes, which blanks it. This 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
+import numpy as np
 import streamlit as st
 
-from sdhc.plots.pictures import GRID, Extent
+from sdhc.plots.pictures import GRID, Extent, sheet
 from sdhc.plots.theme import GREY, PALETTE
-
-Points = dict[str, list[Any]]
-"""`x`, `y` and each point's `group`, which picks its colour and shape."""
 
 _HERE = Path(__file__).parent
 _HTML = """<div class="board"><div class="panels"></div><div class="tools">
@@ -30,6 +28,33 @@ _mount = st.components.v2.component(
 )
 
 
+class ScatterPoints(TypedDict):
+    x: list[float]
+    y: list[float]
+    group: list[int]
+    """Picks each point's colour and shape."""
+
+
+class Bar(TypedDict):
+    label: str
+    value: float
+    """From 0 to 1."""
+    text: str
+
+
+class LegendEntry(TypedDict):
+    label: str
+    mark: str
+    colour: str
+
+
+class Tiles(TypedDict):
+    picture: str
+    """Square pictures, one below another."""
+    count: int
+    columns: int
+
+
 @dataclass
 class Panel:
     title: str
@@ -39,15 +64,14 @@ class Panel:
     foot: str = ""
     empty: str = ""
     """Why there is nothing to draw."""
-    bars: list[dict[str, Any]] = field(default_factory=list)
-    """Each has a `label`, a `value` from 0 to 1, and its `text`."""
+    bars: list[Bar] = field(default_factory=list)
     field: str | None = None
-    """From `pictures.fields`."""
-    points: Points | None = None
+    """A picture of the model's answer over the plane, from `pictures.fields`."""
+    points: ScatterPoints | None = None
     """In place of the board's."""
     wrong: list[int] | None = None
     """Which points or tiles to mark."""
-    says: list[str] | None = None
+    tile_labels: list[str] | None = None
     """A word under each tile."""
 
 
@@ -59,12 +83,12 @@ class Board:
     identity: str = ""
     """A replay keeps its place until this changes."""
     extent: Extent | None = None
-    points: Points | None = None
+    points: ScatterPoints | None = None
     lines: Sequence[float] = ()
-    tiles: dict[str, Any] | None = None
-    """`picture`, `count` and `columns`."""
+    """Where to draw upright dashed lines."""
+    tiles: Tiles | None = None
     palette: Sequence[str] = PALETTE
-    legend: list[dict[str, str]] = field(default_factory=list)
+    legend: list[LegendEntry] = field(default_factory=list)
     limit: float | None = None
     floor: float = 0.0
     """Where the bars start."""
@@ -77,14 +101,38 @@ class Board:
     finished: bool = True
     pick: Literal["point", "box"] | None = None
     probe: Sequence[float] = ()
+    """Where the point to drag is."""
     chosen: Sequence[int] = ()
+    """The points to highlight."""
     aspect: float = 1.0
-    widest: int = 900
+    max_width: int = 900
+    """Of each panel, in pixels."""
 
 
-def key_of(names: Sequence[str], palette: Sequence[str] = PALETTE) -> list[dict[str, str]]:
-    """The legend of some groups of points."""
-    return [{"label": one, "colour": palette[at % len(palette)], "mark": "●■"[at % 2]} for at, one in enumerate(names)]
+def points_of(xy: np.ndarray, groups: Any) -> ScatterPoints:
+    x, y = np.asarray(xy, float).round(2).T.tolist()
+    return ScatterPoints(x=x, y=y, group=np.asarray(groups).tolist())
+
+
+def tiles_of(thumbnails: np.ndarray, columns: int) -> Tiles:
+    return Tiles(picture=sheet(thumbnails), count=len(thumbnails), columns=columns)
+
+
+def percent_bars(labels: Sequence[str], shares: Sequence[float]) -> list[Bar]:
+    return [Bar(label=label, value=share, text=f"{share:.0%}") for label, share in zip(labels, shares, strict=True)]
+
+
+def legend_of(group_names: Sequence[str], palette: Sequence[str] = PALETTE) -> list[LegendEntry]:
+    """As on the canvas, odd groups are squares."""
+    return [
+        LegendEntry(label=name, mark="■" if group % 2 else "●", colour=palette[group % len(palette)])
+        for group, name in enumerate(group_names)
+    ]
+
+
+def mark(sign: str, meaning: str) -> LegendEntry:
+    """A legend's entry in the colour of the text."""
+    return LegendEntry(label=meaning, mark=sign, colour="")
 
 
 def wants_replay(key: str) -> bool:
@@ -95,9 +143,11 @@ def wants_replay(key: str) -> bool:
 def draw(key: str, board: Board, panels: Sequence[Panel], on_pick: Callable[[list[Any]], None] | None = None) -> None:
     """`on_pick` gets the point that was dragged to, or the numbers of the points that were boxed."""
 
-    def picked() -> None:
-        if on_pick and isinstance(value := st.session_state[key].picked, list):
-            on_pick(value)
+    def on_picked_change() -> None:
+        picked = st.session_state[key].picked
+        if on_pick and isinstance(picked, list):
+            on_pick(picked)
 
-    data = vars(board) | {"panels": [vars(panel) for panel in panels], "gridRows": GRID[1]}
-    _mount(key=key, data=data, on_picked_change=picked, on_replay_change=lambda: None)
+    _, grid_rows = GRID
+    data = vars(board) | {"panels": [vars(panel) for panel in panels], "gridRows": grid_rows}
+    _mount(key=key, data=data, on_picked_change=on_picked_change, on_replay_change=lambda: None)

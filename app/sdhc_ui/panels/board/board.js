@@ -55,7 +55,7 @@ async function update(board, data) {
   board.part("replay").style.display = data.extent && data.steps ? "" : "none";
   board.part("play").disabled = board.part("scrub").disabled = !data.frames;
   board.part("scrub").max = Math.max(data.frames - 1, 1);
-  list.style.maxWidth = `${data.widest * data.panels.length}px`;
+  list.style.maxWidth = `${data.max_width * data.panels.length}px`;
   Object.assign(board.root.dataset, { identity: data.identity, fields: data.panels.filter((p) => p.field).length });
   Object.assign(board.root.dataset, { finished: data.finished, replay: data.replay });
   seek(board, same ? board.frame : null, same && !!board.timer);
@@ -152,7 +152,7 @@ function paintTiles(pen, { data, images }, panel, width, height) {
   const { picture, count, columns } = data.tiles;
   const sheet = images.get(picture);
   const [w, h] = [width / columns, height / Math.ceil(count / columns)];
-  const side = Math.min(w - 4, h - (panel.says ? 16 : 4));
+  const side = Math.min(w - 4, h - (panel.tile_labels ? 16 : 4));
   pen.font = `600 ${side > 80 ? 13 : 11}px sans-serif`;
   const ink = pen.fillStyle;
   for (let at = 0; at < count; at++) {
@@ -161,7 +161,7 @@ function paintTiles(pen, { data, images }, panel, width, height) {
     const wrong = panel.wrong?.includes(at);
     Object.assign(pen, { fillStyle: wrong ? WRONG : ink, strokeStyle: WRONG, lineWidth: 2.5 });
     if (wrong) pen.strokeRect(x, y, side, side);
-    if (panel.says) pen.fillText((wrong ? "× " : "") + panel.says[at], x + side / 2, y + side + 12, w);
+    if (panel.tile_labels) pen.fillText((wrong ? "× " : "") + panel.tile_labels[at], x + side / 2, y + side + 12, w);
   }
 }
 

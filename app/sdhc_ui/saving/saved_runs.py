@@ -28,6 +28,7 @@ class SavedRun:
     """One run in a list."""
 
     place: str
+    """Where it is kept, as the list says it."""
     version: str
     """Changes whenever the content does."""
     load: Callable[[], Run]
@@ -41,7 +42,8 @@ class HostRuns:
 
     def keep(self, run: Run) -> str:
         """Save a run, and give its name. One that is in the trash comes back under the name it had."""
-        if deleted := self._trash.copy_of(run):
+        deleted = self._trash.copy_of(run)
+        if deleted:
             self.restore(deleted.stem)
         return self._saved.keep(run).stem
 
@@ -77,7 +79,8 @@ class VisitorRuns:
         with self._lock:
             if name not in self._contents:
                 content = checkpoint.to_bytes(run)
-                if len(content) + sum(map(len, self._contents.values())) > VISITOR_BYTES:
+                bytes_kept = sum(map(len, self._contents.values()))
+                if bytes_kept + len(content) > VISITOR_BYTES:
                     raise InputError(
                         f"A visitor keeps at most {permissions.VISITOR_UPLOAD_MB} MB of runs, the trash included. "
                         f"On Models, download and delete some, and empty the trash. {permissions.how_to_be_host()}"
@@ -110,7 +113,9 @@ class VisitorRuns:
     def _entries(self, place: str, deleted: bool) -> dict[str, SavedRun]:
         with self._lock:
             return {
-                name: SavedRun(place, name, partial(checkpoint.from_bytes, content), partial(bytes, content))
+                name: SavedRun(
+                    place, version=name, load=partial(checkpoint.from_bytes, content), content=partial(bytes, content)
+                )
                 for name, content in reversed(self._contents.items())
                 if (name in self._deleted) == deleted
             }
@@ -119,9 +124,10 @@ class VisitorRuns:
 type SavedRuns = HostRuns | VisitorRuns
 
 
-def own() -> SavedRuns:
-    """Those of the person whose page is running."""
-    return HostRuns() if permissions.is_host() else st.session_state.setdefault("own runs", VisitorRuns())
+def of_current_user() -> SavedRuns:
+    if permissions.is_host():
+        return HostRuns()
+    return st.session_state.setdefault("visitor's runs", VisitorRuns())
 
 
 def shipped() -> dict[str, SavedRun]:
@@ -134,6 +140,8 @@ def _file_entries(place: str, folder: RunFolder) -> dict[str, SavedRun]:
         with suppress(FileNotFoundError):  # Another tab has just moved it.
             modified[path] = path.stat().st_mtime_ns
     return {
-        path.stem: SavedRun(place, f"{path} {modified[path]}", partial(checkpoint.load, path), path.read_bytes)
+        path.stem: SavedRun(
+            place, version=f"{path} {modified[path]}", load=partial(checkpoint.load, path), content=path.read_bytes
+        )
         for path in sorted(modified, key=modified.__getitem__, reverse=True)
     }

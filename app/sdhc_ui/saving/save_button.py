@@ -10,29 +10,32 @@ import streamlit as st
 from sdhc.config import RunConfig
 from sdhc.errors import InputError, memory_explained
 from sdhc.execution.tasks import Need
-from sdhc.runs.run import Run
-from sdhc_ui import saved_runs, text
+from sdhc.runs.run import Comparison, Run
+from sdhc_ui import text
 from sdhc_ui.access import permissions
-from sdhc_ui.background import work
-from sdhc_ui.background.fair_queue import Job, Queue
-from sdhc_ui.background.requests import Pace, Training, pieces
+from sdhc_ui.background import slots
+from sdhc_ui.background.fair_queue import FairQueue
+from sdhc_ui.background.ticket import Ticket, TicketState
+from sdhc_ui.background.work_items import Priority, Training, is_quick, split_by_data
 from sdhc_ui.controls import widget_keys
+from sdhc_ui.saving import saved_runs
 
 TICK_SECONDS = 0.5
+POLL_SECONDS = 0.1
 
 
 @dataclass(eq=False)
-class Save:
+class SaveInProgress:
     """One click's work. It never waits on the page, so it goes on through other clicks, a page change or a reload."""
 
     destination: saved_runs.SavedRuns
-    queue: Queue
+    queue: FairQueue
     owner: str
     slot: str
     total: int
     saved: int = 0
     problems: list[str] = field(default_factory=list)
-    jobs: list[Job] = field(default_factory=list)
+    tickets: list[Ticket] = field(default_factory=list)
     stopped: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
     announced: bool = False
@@ -43,23 +46,22 @@ class Save:
             self._submit([run.config for run in runs if not run.weights], device)
         except InputError as error:
             self.problems.append(f"The others must be trained again to get their weights. {error}")
-        if self.jobs:
+        if self.tickets:
             threading.Thread(target=self._keep_as_trained, daemon=True).start()
         else:
             self.ended.set()
 
     def outcome(self) -> str:
-        noun = "run" if self.total == 1 else "runs"
+        total = text.counted(self.total, "run")
         if self.saved == self.total:
-            return f"Saved {self.total} {noun} to Models."
-        return " ".join([f"Saved {self.saved} of {self.total} {noun} to Models.", *dict.fromkeys(self.problems)])
+            return f"Saved {total} to Models."
+        return " ".join([f"Saved {self.saved} of {total} to Models.", *dict.fromkeys(self.problems)])
 
     def _submit(self, configs: Sequence[RunConfig], device: str) -> None:
-        quick = all(map(work.is_quick, configs))
+        quick = all(map(is_quick, configs))
         permissions.check_runs(configs, quick)
-        pace = Pace.QUICK if quick else Pace.SLOW
-        trainings = [Training(piece, device, pace, Need.WEIGHTS) for piece in pieces(configs)]
-        self.jobs = self.queue.submit(self.owner, self.slot, trainings, permissions.seconds())
+        trainings = [Training(group, device, Priority.of(quick), Need.WEIGHTS) for group in split_by_data(configs)]
+        self.tickets = self.queue.submit(self.owner, self.slot, trainings, permissions.time_limit())
 
     def _keep(self, runs: Sequence[Run]) -> None:
         for run in runs:
@@ -72,38 +74,38 @@ class Save:
                 self.saved += 1
 
     def _keep_as_trained(self) -> None:
-        waiting = list(self.jobs)
+        waiting = list(self.tickets)
         try:
-            while waiting and not self.stopped.wait(0.1):
-                for job in [job for job in waiting if job.ended.is_set()]:
-                    waiting.remove(job)
-                    self._take_result(job)
+            while waiting and not self.stopped.wait(POLL_SECONDS):
+                for ticket in [ticket for ticket in waiting if ticket.has_ended]:
+                    waiting.remove(ticket)
+                    self._take_result(ticket)
             if waiting:
                 self.problems.append("You stopped the training of the others.")
         finally:
-            if self.queue.held(self.owner, self.slot):
-                self.queue.cancel(self.owner, self.slot)
-            self.jobs = []  # Their results hold weights, which would stay in memory for the whole session.
+            self.queue.cancel(self.owner, self.slot, {ticket.key for ticket in self.tickets})
             self.ended.set()
 
-    def _take_result(self, job: Job) -> None:
-        if job.state == "done":
-            self._keep(job.result.runs)
-            self.problems += [failure.message for failure in job.result.failures]
-        else:
-            self.problems.append(job.error or "The queue was full, and dropped the training of the others.")
+    def _take_result(self, ticket: Ticket) -> None:
+        if ticket.state is not TicketState.DONE:
+            self.problems.append(ticket.error or "The queue was full, and dropped the training of the others.")
+            return
+        assert isinstance(ticket.work, Training)
+        trained = Comparison.of(list(ticket.work.outcomes(ticket.result).values()))
+        self._keep(trained.runs)
+        self.problems += [failure.message for failure in trained.failures]
 
 
-def _saves() -> dict[str, Save]:
+def _saves() -> dict[str, SaveInProgress]:
     """This session's last save of each comparison."""
     return st.session_state.setdefault("saves", {})
 
 
-def button(runs: Sequence[Run], device: str) -> None:
+def show(runs: Sequence[Run], device: str) -> None:
     """The button, and beside it the progress of any save or what kept this comparison's from finishing."""
     saves = _saves()
     slot = widget_keys.about("save", (run.config.key for run in runs))
-    new_save = partial(Save, saved_runs.own(), work.queue(), work.owner(), slot, len(runs))
+    new_save = partial(SaveInProgress, saved_runs.of_current_user(), slots.queue(), slots.owner(), slot, len(runs))
 
     def under_way() -> bool:
         return slot in saves and not saves[slot].ended.is_set()
@@ -130,15 +132,15 @@ def show_progress() -> None:
             st.rerun()
         for save in pending:
             with st.container(horizontal=True, vertical_alignment="center", key=f"progress_{save.slot}"):
-                saying = f"Saved {save.saved} of {save.total}. The rest shipped without weights, and are training."
-                st.progress(save.saved / save.total, saying)
+                status = f"Saved {save.saved} of {save.total}. The rest shipped without weights, and are training."
+                st.progress(save.saved / save.total, status)
                 st.button("Stop", key=f"stop_{save.slot}", on_click=save.stopped.set, type="tertiary")
 
     if pending:
         st.fragment(tick, run_every=TICK_SECONDS)()
 
 
-def announce() -> None:
+def announce_finished() -> None:
     """Say how each finished save went, on whichever page the user is by now."""
     for save in list(_saves().values()):
         if save.ended.is_set() and not save.announced:

@@ -1,0 +1,113 @@
+"""What runs in a worker process, and the messages that it exchanges with the server."""
+
+import contextlib
+import pickle
+import signal
+import time
+import traceback
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+import psutil
+import threadpoolctl
+import torch
+
+from sdhc.errors import InputError, memory_explained
+from sdhc.execution.comparing import compare
+from sdhc.progress import Progress
+from sdhc.registry import load_plugins
+from sdhc_ui.background.work_items import Work, run_stack
+
+REPORT_SECONDS = 0.05
+NICENESS = 4
+
+
+@dataclass(frozen=True)
+class StartStack:
+    """To a worker. It answers with any number of `Progress` messages, and then one `Reply`."""
+
+    stack: list[Work]
+
+
+class StopStack:
+    """To a worker, which ignores it if the stack has ended meanwhile."""
+
+
+class WorkerReady:
+    """A worker's first message."""
+
+
+@dataclass(frozen=True)
+class StackFinished:
+    pickled_results: list[bytes]
+
+
+@dataclass(frozen=True)
+class StackFailed:
+    error: str
+
+
+class StackStopped:
+    """The answer to `StopStack`."""
+
+
+Reply = StackFinished | StackFailed | StackStopped
+Message = StartStack | StopStack | WorkerReady | Progress | Reply
+
+
+def send(pipe: Connection, message: Message) -> None:
+    """Plain pickle, since the pipe's own would put each tensor in a shared-memory file."""
+    pipe.send_bytes(pickle.dumps(message))
+
+
+def receive(pipe: Connection) -> Message:
+    return pickle.loads(pipe.recv_bytes())
+
+
+def serve(pipe: Connection) -> None:
+    """Run stacks until the server's end of the pipe closes, as it does when the server is killed."""
+    _prepare_process()
+    with contextlib.suppress(EOFError, OSError):
+        send(pipe, WorkerReady())
+        while True:
+            message = receive(pipe)
+            if isinstance(message, StartStack):
+                send(pipe, _run(message.stack, pipe))
+
+
+def _prepare_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches every process, and the server ends this one.
+    threadpoolctl.threadpool_limits(1)
+    torch.set_num_threads(1)
+    load_plugins()
+    compare(device="cpu", cache=False, options={"steps": 2})  # The first training pays for lazy imports.
+    # Pages are drawn by the server, which must not wait behind training.
+    process = psutil.Process()
+    process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(process.nice(), NICENESS)))
+
+
+class _StopRequested(BaseException):
+    """Not an `Exception`, so that the work's own error handling lets it through."""
+
+
+def _run(stack: list[Work], pipe: Connection) -> Reply:
+    last_sent = 0.0
+
+    def on_progress(progress: Progress) -> None:
+        nonlocal last_sent
+        if pipe.poll():
+            raise _StopRequested
+        if progress.live or time.monotonic() - last_sent > REPORT_SECONDS:
+            last_sent = time.monotonic()
+            send(pipe, progress)
+
+    try:
+        with memory_explained():
+            return StackFinished([pickle.dumps(result) for result in run_stack(stack, on_progress)])
+    except _StopRequested:
+        return StackStopped()
+    except InputError as error:
+        return StackFailed(str(error))
+    except Exception as error:
+        traceback.print_exc()
+        return StackFailed(f"The work failed with {type(error).__name__}. The server's terminal says where.")

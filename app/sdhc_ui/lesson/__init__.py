@@ -1,0 +1,1 @@
+"""The Lesson: its steps, and the figure and question of each."""

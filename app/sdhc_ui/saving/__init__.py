@@ -1,0 +1,1 @@
+"""The runs that a person keeps, and the button that saves them."""
