@@ -38,19 +38,24 @@ class Frozen(BaseModel):
     @classmethod
     def take_settings(cls, settings: dict[str, Any]) -> tuple[Self, dict[str, Any]]:
         """One built from the settings that are its fields, and the other settings."""
-        own = {name: value for name, value in settings.items() if name in cls.model_fields}
-        return cls(**own), {name: value for name, value in settings.items() if name not in own}
+        fields = {name: value for name, value in settings.items() if name in cls.model_fields}
+        others = {name: value for name, value in settings.items() if name not in fields}
+        return cls(**fields), others
 
 
 def _explain(error: ValidationError) -> str:
-    first, *_ = faults = error.errors()
-    if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
+    """The first faulty field's message."""
+    faults = error.errors()
+    first = faults[0]
+    cause = first.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
         return str(cause)
     name = first["loc"][0] if first["loc"] else "The value"
     if first["type"] == "extra_forbidden":
         return f"There is no setting {name!r}. Check its spelling."
-    wanted = dict.fromkeys(f["msg"].removeprefix("Input should ") for f in faults if f["loc"][:1] == first["loc"][:1])
-    return f"{name} cannot be {first['input']!r}: it should {' or '.join(wanted)}."
+    same_field = [fault for fault in faults if fault["loc"][:1] == first["loc"][:1]]
+    requirements = dict.fromkeys(fault["msg"].removeprefix("Input should ") for fault in same_field)
+    return f"{name} cannot be {first['input']!r}: it should {' or '.join(requirements)}."
 
 
 class Recipe(Frozen):

@@ -16,8 +16,8 @@ def memory_explained() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        words = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
-        if isinstance(error, MemoryError) or any(one in str(error) for one in words):
+        phrases = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+        if isinstance(error, MemoryError) or any(phrase in str(error) for phrase in phrases):
             raise InputError("The machine, or its GPU, ran out of memory. Ask for less at once.") from error
         raise
 

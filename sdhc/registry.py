@@ -5,6 +5,7 @@ import importlib.metadata
 import importlib.util
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from sdhc.errors import InputError
@@ -13,6 +14,7 @@ PLUGINS_VARIABLE = "SDHC_PLUGINS"
 
 _loaded: set[Path] = set()
 _loading: list[str] = []
+"""The digests of the files that are being imported now."""
 _sources: list[tuple[Path, bytes]] = []
 
 
@@ -46,13 +48,12 @@ def load_plugins(*files: str | Path) -> None:
 
     The files are added to SDHC_PLUGINS, which is how the app and every worker come to import them too.
     """
-    named = [*filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)), *files]
-    paths = list(dict.fromkeys(Path(file).expanduser().resolve() for file in named))
-    for path in [*([] if _loaded else _entry_points()), *paths]:
+    in_variable = [file for file in os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep) if file]
+    paths = list(dict.fromkeys(Path(file).expanduser().resolve() for file in [*in_variable, *files]))
+    for path in [*_entry_points(), *paths]:
         if path not in _loaded:
             _import(path)
             _loaded.add(path)
-    _loaded.add(Path(__file__))
     if files:
         os.environ[PLUGINS_VARIABLE] = os.pathsep.join(map(str, paths))
 
@@ -64,10 +65,12 @@ def sources() -> dict[Path, bytes]:
 
 def load_source(path: Path) -> None:
     """Import a file unless it is the latest plug-in of its name. A long-lived worker meets several versions of one."""
-    if {one.name: source for one, source in _sources}.get(path.name) != path.read_bytes():
+    latest_by_name = {file.name: source for file, source in _sources}
+    if latest_by_name.get(path.name) != path.read_bytes():
         _import(path)
 
 
+@cache
 def _entry_points() -> list[Path]:
     specs = (importlib.util.find_spec(entry.module) for entry in importlib.metadata.entry_points(group="sdhc.plugins"))
     return [Path(spec.origin) for spec in specs if spec and spec.origin]
@@ -79,7 +82,8 @@ def _import(path: Path) -> None:
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"The plug-in {path} is not a Python file. Give the path of a .py file.")
     sys.modules[name] = importlib.util.module_from_spec(spec)
-    _loading.append(hashlib.sha256(source := path.read_bytes()).hexdigest()[:16])
+    source = path.read_bytes()
+    _loading.append(hashlib.sha256(source).hexdigest()[:16])
     try:
         spec.loader.exec_module(sys.modules[name])
         _sources.append((path, source))

@@ -1,4 +1,4 @@
-"""How strongly the nuisance is tied to the classes or to the modes, and how sure that is."""
+"""How strongly the nuisance depends on the classes or on the modes, and how sure that is."""
 
 from dataclasses import dataclass
 
@@ -32,35 +32,50 @@ class Dependence:
 NO_MODES = Dependence(0.0, 0.0, 0.0, 1.0, 0.0)
 
 
-def measure(
+def measure_dependence(
     labels: np.ndarray, nuisance: np.ndarray, given: np.ndarray, recordings: np.ndarray, rng: np.random.Generator
 ) -> Dependence:
-    """I(labels; nuisance | given), where each label lies under one value of `given`.
+    """I(labels; nuisance | given), with a permutation test and a Bayesian bootstrap's interval.
 
-    The rows of a group are not independent, so they are shuffled and resampled together.
+    Each label lies under one value of `given`. The rows of a recording are not independent, so they are shuffled and
+    resampled together.
     """
     labels = compact(labels)
     given = compact(given)
     recordings = compact(recordings)
-    values = int(nuisance.max()) + 1
-    owner = np.zeros(labels.max() + 1, int)
-    owner[labels] = given
-    if len(owner) == given.max() + 1:
+    label_count = labels.max() + 1
+    if label_count == given.max() + 1:
         return NO_MODES
-    under = np.eye(given.max() + 1)[:, owner]
+    given_of_label = np.zeros(label_count, int)
+    given_of_label[labels] = given
+    sum_labels_by_given = np.eye(given.max() + 1)[:, given_of_label]
+    nuisance_count = int(nuisance.max()) + 1
 
     def information(nuisance: np.ndarray, weights: np.ndarray | None = None) -> float:
-        table = np.bincount(labels * values + nuisance, weights, len(owner) * values).reshape(-1, values)
-        return mutual_information(table) - mutual_information(under @ table)
+        counts = np.bincount(labels * nuisance_count + nuisance, weights, minlength=label_count * nuisance_count)
+        table = counts.reshape(label_count, nuisance_count)
+        return mutual_information(table) - mutual_information(sum_labels_by_given @ table)
 
-    # Blocks are numbered by `given` first, so each of its values has one stretch of them to shuffle.
-    _, first, block = np.unique((given * values + nuisance) * len(recordings) + recordings, True, True)
-    stretches = [nuisance[first[blocks]] for blocks in members(given[first])]
-    seen = information(nuisance)
-    count = recordings.max() + 1
-    shuffled = np.array([information(np.concatenate([*map(rng.permutation, stretches)])[block]) for _ in range(DRAWS)])
-    resampled = np.array([information(nuisance, rng.exponential(size=count)[recordings]) for _ in range(DRAWS)])
-    value = seen - shuffled.mean()
+    # A block is the rows that share `given`, the nuisance and a recording. Blocks are numbered by `given` first.
+    block_codes = (given * nuisance_count + nuisance) * len(recordings) + recordings
+    _, first_rows, block_of_row = np.unique(block_codes, return_index=True, return_inverse=True)
+    block_nuisances_by_given = [nuisance[first_rows[blocks]] for blocks in members(given[first_rows])]
+
+    def shuffled_nuisance() -> np.ndarray:
+        return np.concatenate([rng.permutation(values) for values in block_nuisances_by_given])[block_of_row]
+
+    def bootstrap_weights() -> np.ndarray:
+        return rng.exponential(size=recordings.max() + 1)[recordings]
+
+    observed = information(nuisance)
+    shuffled = np.array([information(shuffled_nuisance()) for _ in range(DRAWS)])
+    resampled = np.array([information(nuisance, bootstrap_weights()) for _ in range(DRAWS)])
+    value = observed - shuffled.mean()
     low, high = (value + np.quantile(resampled - resampled.mean(), [0.025, 0.975])).clip(0).tolist()
-    p = (1 + int((shuffled >= seen - 1e-12).sum())) / (1 + DRAWS)
-    return Dependence(max(float(value), 0.0), low, high, p, float(np.quantile(shuffled, 0.99) - shuffled.mean()))
+    return Dependence(
+        value=max(float(value), 0.0),
+        low=low,
+        high=high,
+        p=(1 + int((shuffled >= observed - 1e-12).sum())) / (1 + DRAWS),
+        chance=float(np.quantile(shuffled, 0.99) - shuffled.mean()),
+    )

@@ -15,79 +15,96 @@ from sdhc.readers.archives import ArchiveMember
 from sdhc.readers.cells import spell_distinctly
 from sdhc.readers.images import read_picture
 
-MARKS = 3
-MIN_MARK = 0.5  # in spreads
+MAX_TELLING_FEATURES = 3
+MIN_EFFECT_SIZE = 0.5
+"""In standard deviations."""
 MAP_POINTS = 600
-PICTURES = 12
-PICTURED_MODES = 24
-
-
-def mode_name(label: str, mode: int) -> str:
-    return f"{label} #{mode + 1}"
+PICTURES_PER_MODE = 12
+PICTURE_SIDE = 96
+MAX_PICTURED_MODES = 24
 
 
 def describe_modes(examples: Examples, x: np.ndarray, modes: np.ndarray) -> pd.DataFrame:
     """One row a mode. `x` holds the scaled features."""
     records = []
-    nuisance = examples.nuisance.codes
-    values = examples.nuisance.names
     for label, rows in zip(examples.target.names, members(examples.target.codes), strict=True):
         for mode in range(modes[rows].max() + 1):
-            own = modes[rows] == mode
-            counts = np.bincount(nuisance[rows[own]], minlength=len(values))
-            marks = "" if own.all() else _marks(examples, x, rows, own)
-            records.append((label, mode_name(label, mode), own.sum(), own.mean(), marks, counts.tolist()))
-    return pd.DataFrame(records, columns=["class", "mode", "examples", "share", "marks", "nuisance_counts"])
+            in_mode = modes[rows] == mode
+            nuisance_counts = np.bincount(
+                examples.nuisance.codes[rows[in_mode]], minlength=len(examples.nuisance.names)
+            )
+            records.append(
+                {
+                    "class": label,
+                    "mode": f"{label} #{mode + 1}",
+                    "examples": in_mode.sum(),
+                    "share": in_mode.mean(),
+                    "marks": "" if in_mode.all() else _telling_features(examples, x, rows, in_mode),
+                    "nuisance_counts": nuisance_counts.tolist(),
+                }
+            )
+    return pd.DataFrame(records)
 
 
-def _marks(examples: Examples, x: np.ndarray, rows: np.ndarray, own: np.ndarray) -> str:
-    """The features that most part a mode from the rest of its class, at equal nuisance, lest they mark that."""
-    nuisance = compact(examples.nuisance.codes[rows])
-    filled = np.nan_to_num(x[rows])
-    inside = filled - means(filled, nuisance)[nuisance]
-    member = own - (np.bincount(nuisance, own) / np.bincount(nuisance))[nuisance]
-    difference = member @ inside / max(member @ member, 1e-9)
-    effect = difference / (inside - np.outer(member, difference)).std(0).clip(min=0.05)
-    marks = []
-    for at in np.argsort(-np.abs(effect))[:MARKS]:
-        column = pd.Series(examples.x[rows, at])
-        name = examples.feature_names[at]
-        mine = column[own].mean()
-        others = column[~own].mean()
-        if abs(effect[at]) < MIN_MARK:
+def _telling_features(examples: Examples, x: np.ndarray, rows: np.ndarray, in_mode: np.ndarray) -> str:
+    """In words, the features that best tell a mode from the rest of its class."""
+    effects = _effect_sizes(np.nan_to_num(x[rows]), in_mode, compact(examples.nuisance.codes[rows]))
+    phrases = []
+    for feature in np.argsort(-np.abs(effects))[:MAX_TELLING_FEATURES]:
+        if abs(effects[feature]) < MIN_EFFECT_SIZE:
             break
+        name = examples.feature_names[feature]
+        column = pd.Series(examples.x[rows, feature])
+        mode_mean = column[in_mode].mean()
+        others_mean = column[~in_mode].mean()
         if column.dropna().isin([0, 1]).all():
-            marks.append(f"{name} in {mine:.0%} (others {others:.0%})")
+            phrases.append(f"{name} in {mode_mean:.0%} (others {others_mean:.0%})")
         else:
-            mine, others = spell_distinctly(pd.Series([mine, others]), digits=4)
-            marks.append(f"{'high' if effect[at] > 0 else 'low'} {name} (mean {mine}, others {others})")
-    return "; ".join(marks) or "many features, each a little"
+            direction = "high" if effects[feature] > 0 else "low"
+            mode_text, others_text = spell_distinctly(pd.Series([mode_mean, others_mean]), digits=4)
+            phrases.append(f"{direction} {name} (mean {mode_text}, others {others_text})")
+    return "; ".join(phrases) or "many features, each a little"
+
+
+def _effect_sizes(x: np.ndarray, in_mode: np.ndarray, nuisance: np.ndarray) -> np.ndarray:
+    """Each feature's regression on membership of the mode, with the nuisance held fixed so that it gets no credit."""
+    centred_x = x - means(x, nuisance)[nuisance]
+    centred_membership = in_mode - (np.bincount(nuisance, in_mode) / np.bincount(nuisance))[nuisance]
+    slopes = centred_membership @ centred_x / max(centred_membership @ centred_membership, 1e-9)
+    residuals = centred_x - np.outer(centred_membership, slopes)
+    return slopes / residuals.std(0).clip(min=0.05)
 
 
 def picture_modes(audit: Audit, files: Sequence[ArchiveMember]) -> Audit:
-    """An audit of images, one file an example, with each mode shown by some of its own and not by features' numbers."""
+    """An audit of images, one file an example, with each mode shown by sample images in place of features."""
     rng = numpy_stream(audit.seed, "pictures")
-    cells = audit.examples.target.codes * len(files) + audit.modes
-    shown = [[files[row] for row in rng.permutation(rows)[:PICTURES]] for rows in members(cells)]
-    marks = [f"images such as {', '.join(str(file.path) for file in own[:2])}" for own in shown]
-    pictures = tuple(np.stack([read_picture(file, 96) for file in own]) for own in shown[:PICTURED_MODES])
+    rows_by_mode = members(audit.examples.target.codes * len(files) + audit.modes)
+    samples = [[files[row] for row in rng.permutation(rows)[:PICTURES_PER_MODE]] for rows in rows_by_mode]
+    marks = [f"images such as {', '.join(str(file.path) for file in images[:2])}" for images in samples]
+    pictures = tuple(
+        np.stack([read_picture(file, PICTURE_SIDE) for file in images]) for images in samples[:MAX_PICTURED_MODES]
+    )
     return replace(audit, mode_table=audit.mode_table.assign(marks=marks), pictures=pictures)
 
 
 def map_class(
     examples: Examples, x: np.ndarray, modes: np.ndarray, value: int, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """A sample of one class, on the two axes that best part its modes; with fewer than three, on others too."""
-    rows = np.flatnonzero(examples.target.codes == value)
-    rows = rows[sample(len(rows), MAP_POINTS, rng)]
-    y = principal(np.nan_to_num(x[rows]), max(min(DIMENSIONS, len(rows) // 10), 2), rng).astype(float)
-    own = modes[rows]
+    """A sample of one class, on the two axes that best separate its modes, as in linear discriminant analysis."""
+    class_rows = np.flatnonzero(examples.target.codes == value)
+    rows = class_rows[sample(len(class_rows), MAP_POINTS, rng)]
+    mode = modes[rows]
     nuisance = examples.nuisance.codes[rows]
-    cells = compact(own * (nuisance.max() + 1) + nuisance)
-    y = y @ whitener(y - means(y, cells)[cells])
-    centres = means(y, cells)[cells]
-    between_modes = means(centres - means(centres, nuisance)[nuisance], own)[own]
-    axes = np.linalg.svd(np.vstack([between_modes, 0.05 * centres, 0.001 * y]), full_matrices=False)[2][:2]
-    across, up = np.pad(y @ axes.T, [(0, 0), (0, 2 - len(axes))]).T
+    cell = compact(mode * (nuisance.max() + 1) + nuisance)
+    dimensions = max(min(DIMENSIONS, len(rows) // 10), 2)
+    points = principal(np.nan_to_num(x[rows]), dimensions, rng).astype(float)
+    points = points @ whitener(points - means(points, cell)[cell])
+
+    cell_centres = means(points, cell)[cell]
+    between_modes = means(cell_centres - means(cell_centres, nuisance)[nuisance], mode)[mode]
+    # Two modes give only one axis. The small weights let the cells, and failing those the points, choose the other.
+    spread = np.vstack([between_modes, 0.05 * cell_centres, 0.001 * points])
+    axes = np.linalg.svd(spread, full_matrices=False).Vh[:2]
+    across, up = np.pad(points @ axes.T, [(0, 0), (0, 2 - len(axes))]).T
     label = examples.target.names[value]
-    return pd.DataFrame({"class": label, "mode": own, "nuisance": nuisance, "across": across, "up": up})
+    return pd.DataFrame({"class": label, "mode": mode, "nuisance": nuisance, "across": across, "up": up})

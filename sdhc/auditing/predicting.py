@@ -29,10 +29,10 @@ def predict(
     them, and `attrs["notes"]` lists what was skipped, missing or new. `ReadOptions` explains the other arguments.
     """
     classifier = SDHCClassifier.load(model)
-    recipe = _recipe(classifier)
-    table, inputs = _tables(recipe, data, ReadOptions(sheet, decimal, encoding, earlier=recipe.dialect))
-    spans = recipe.spans(inputs)
-    x, notes = recipe.features(inputs, spans)
+    featurizer = _featurizer(classifier)
+    table, inputs = _tables(featurizer, data, ReadOptions(sheet, decimal, encoding, earlier=featurizer.dialect))
+    spans = featurizer.spans(inputs)
+    x, notes = featurizer.features(inputs, spans)
     names = getattr(classifier, "feature_names_in_", None)
     probabilities = classifier.predict_proba(x if names is None else pd.DataFrame(x, columns=names))
 
@@ -44,7 +44,7 @@ def predict(
         {
             "prediction": np.array(labels)[example] if (example >= 0).all() else np.array([*labels, None])[example],
             "probability": np.append(probabilities.max(1), np.nan)[example].round(4),
-            "out_of_range": _out_of_range(recipe, inputs, notes),
+            "out_of_range": _out_of_range(featurizer, inputs, notes),
         }
     )
     _type_like_classes(result, classifier)
@@ -52,9 +52,9 @@ def predict(
     return result
 
 
-def _out_of_range(recipe: Featurizer, table: Table, notes: list[str]) -> np.ndarray:
+def _out_of_range(featurizer: Featurizer, table: Table, notes: list[str]) -> np.ndarray:
     flagged = np.zeros(len(table), bool)
-    for column in recipe.columns:
+    for column in featurizer.columns:
         far = column.far_outside(table)
         if column.extent and far.any() and not column.name.startswith(FEATURE):
             low, high = column.extent
@@ -74,9 +74,11 @@ def _type_like_classes(rows: pd.DataFrame, classifier: SDHCClassifier) -> None:
         rows[target] = rows[target].map(class_of)
 
 
-def _tables(recipe: Featurizer, data: pd.DataFrame | Table | str | Path, options: ReadOptions) -> tuple[Table, Table]:
+def _tables(
+    featurizer: Featurizer, data: pd.DataFrame | Table | str | Path, options: ReadOptions
+) -> tuple[Table, Table]:
     """The rows as they were read, and the same rows with every column that the model reads."""
-    of_images = any(column.name.startswith(FEATURE) for column in recipe.columns)
+    of_images = any(column.name.startswith(FEATURE) for column in featurizer.columns)
     if of_images and is_album(data):
         album = open_album(Path(data), options, labelled=False)
         return album.table, album.featured()
@@ -88,15 +90,15 @@ def _tables(recipe: Featurizer, data: pd.DataFrame | Table | str | Path, options
     return table, table
 
 
-def _recipe(classifier: SDHCClassifier) -> Featurizer:
-    """An audit's recipe; for a classifier that was fitted to a frame, its columns as they are."""
+def _featurizer(classifier: SDHCClassifier) -> Featurizer:
+    """An audit's own; for a classifier that was fitted to a frame, its columns as they are."""
     stored = classifier.run_.extras.get("recipe")
     if stored is None and hasattr(classifier, "feature_names_in_"):
         return Featurizer(columns=tuple(Column(name=name) for name in classifier.feature_names_in_))
     try:
-        recipe = Featurizer.model_validate(stored)
+        featurizer = Featurizer.model_validate(stored)
     except ValidationError:
-        recipe = None
-    if recipe is None or len(recipe.feature_names) != classifier.n_features_in_:
+        featurizer = None
+    if featurizer is None or len(featurizer.feature_names) != classifier.n_features_in_:
         raise InputError("This model does not say which columns it reads. Use one that an audit of a table exported.")
-    return recipe
+    return featurizer

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdhc.auditing.verdict import NOTABLE, Evidence, Verdict
+from sdhc.auditing.verdict import NOTABLE_NATS, Evidence, Verdict
 from sdhc.data.dataset import TESTS
+from sdhc.data.tables.dataset import TABLE
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.prepare import Prepared
+from sdhc.discovery import DISCOVERIES
 from sdhc.estimator import SDHCClassifier
 from sdhc.methods import METHODS
 from sdhc.readers.cells import listed
@@ -23,6 +25,8 @@ TITLES: dict[Verdict, str] = {
     "none": "No correlation found",
     "undetermined": "Too little data to tell",
 }
+NOTABLE_ACCURACY = 0.02
+"""A smaller gain or loss is not worth a change of method."""
 HEADINGS = dict(zip(TESTS, ("Same correlation", "None", "Reversed"), strict=True))
 
 
@@ -60,10 +64,13 @@ class Audit:
         nuisance = self.examples.nuisance_name
         doubt = self.evidence.doubt
         if self.verdict == "hidden-correlation":
-            ties = self.evidence.by_class
-            tied = [self.examples.target.names[at] for at in np.argsort(-ties) if ties[at] >= min(NOTABLE, ties.max())]
+            by_class = self.evidence.by_class
+            threshold = min(NOTABLE_NATS, by_class.max())
+            classes = [
+                self.examples.target.names[code] for code in np.argsort(-by_class) if by_class[code] >= threshold
+            ]
             return (
-                f"The examples of {listed(tied, 4)} fall into distinct kinds (modes), and the kinds are "
+                f"The examples of {listed(classes, 4)} fall into distinct kinds (modes), and the kinds are "
                 f"tied to '{nuisance}'. A model can use '{nuisance}' as a shortcut to the kind, and balancing "
                 "the classes would not stop it."
             )
@@ -82,16 +89,22 @@ class Audit:
         scores = self.comparison.set_index("method")
         method = self.classifier.method
         base = scores.loc["base"]
-        own = scores.loc[method]
-        measured = f"On held-out examples plain training scores {base.test1:.1%}, and {base.test3:.1%} with the "
-        measured += "correlation reversed" + ("." if method == "base" else f"; {METHODS[method].label} then scores ")
-        measured += "" if method == "base" else f"{own.test3:.1%}."
+        exported = scores.loc[method]
+        measured = (
+            f"On held-out examples plain training scores {base.test1:.1%}, "
+            f"and {base.test3:.1%} with the correlation reversed"
+        )
+        measured += "." if method == "base" else f"; {METHODS[method].label} then scores {exported.test3:.1%}."
+        gain_is_proven = exported.gain > exported.gain_margin
         if self.verdict == "none":
-            mix = f" while the mix of '{self.examples.nuisance_name}' stays as it is. {measured}"
-            return "Plain training is enough" + (mix if own.gain > max(own.gain_margin, 0.02) else ".")
-        if own.gain > own.gain_margin:
+            if gain_is_proven and exported.gain > NOTABLE_ACCURACY:
+                nuisance = self.examples.nuisance_name
+                return f"Plain training is enough while the mix of '{nuisance}' stays as it is. {measured}"
+            return "Plain training is enough."
+        if gain_is_proven:
             return f"{measured} Use the exported model wherever the correlation may change."
-        if base.test1 - base.test3 + base.test3_margin < 0.02:
+        largest_likely_loss = base.test1 - base.test3 + base.test3_margin
+        if largest_likely_loss < NOTABLE_ACCURACY:
             return f"{measured} It does not take the shortcut here, so plain training is enough."
         return f"{measured} No gain is proven. More examples of the rare pairings would help most."
 
@@ -132,7 +145,10 @@ class Audit:
                 "Examples": [
                     f"{count:,} ({share:.0%})" for count, share in zip(table.examples, table.share, strict=True)
                 ],
-                "Mostly": [f"{values[np.argmax(n)]} ({max(n) / sum(n):.0%})" for n in table["nuisance_counts"]],
+                "Mostly": [
+                    f"{values[np.argmax(counts)]} ({max(counts) / sum(counts):.0%})"
+                    for counts in table["nuisance_counts"]
+                ],
                 "What marks it": table["marks"].replace("", "the only mode of its class"),
             }
         )
@@ -161,8 +177,8 @@ class Audit:
     def to_pandas(self) -> pd.DataFrame:
         """Every row as it was written, with its mode; that is empty for a row that was left out."""
         target = self.examples.target.codes
-        firsts = np.searchsorted(pd.factorize(self.mode_table["class"])[0], np.arange(target.max() + 1))
-        names = np.append(self.mode_table["mode"].to_numpy()[firsts[target] + self.modes], "")
+        first_mode_of_class = np.searchsorted(pd.factorize(self.mode_table["class"])[0], np.arange(target.max() + 1))
+        names = np.append(self.mode_table["mode"].to_numpy()[first_mode_of_class[target] + self.modes], "")
         if self.prepared is None:
             return pd.DataFrame({"mode": names[:-1]})
         return self.prepared.table.export({"mode": names[self.prepared.example_of_rows]})
@@ -178,7 +194,7 @@ class Audit:
             "nuisance_values": list(self.examples.nuisance.names),
             "attribute_correlation": asdict(self.evidence.attribute),
             "hidden_correlation": asdict(self.evidence.hidden),
-            "discovery": "cell-wise, confirmed",
+            "discovery": DISCOVERIES[TABLE.discovery].label.lower(),
             "modes": self.mode_table.to_dict("records"),
             "methods": self.comparison.to_dict("records"),
             "exported_method": self.classifier.method,
@@ -189,7 +205,7 @@ class Audit:
 
     @property
     def model(self) -> Run:
-        """The classifier, with the recipe that makes its features from a table. `sdhc.predict` applies it."""
+        """The classifier, with the featurizer that makes its features from a table. `sdhc.predict` applies it."""
         extras: dict[str, Any] = {"target": self.examples.target_name, "verdict": self.verdict}
         if self.prepared is not None:
             extras["recipe"] = self.prepared.recipe.model_dump(mode="json")

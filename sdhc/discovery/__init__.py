@@ -44,8 +44,8 @@ DISCOVERIES = Registry[Discovery](
         "cell-wise": Discovery("Cell-wise", cell_wise, reads=8),
         "cell-wise-single": Discovery("Cell-wise, one read", cell_wise, extra_inputs=("hidden_features",)),
         "cell-wise-base": Discovery("Cell-wise on BASE", cell_wise, "base"),
-        "density-checked": Discovery(
-            "Cell-wise, density-checked", table_modes, extra_inputs=("recordings",), takes_gaps=True
+        "cell-wise-confirmed": Discovery(
+            "Cell-wise, confirmed", table_modes, extra_inputs=("recordings",), takes_gaps=True
         ),
         "inputs": Discovery("k-means on inputs", k_means),
         "base": Discovery("k-means on BASE", k_means, "base", from_paper=True),

@@ -11,7 +11,7 @@ from sdhc.discovery.mixture import ShiftMixture
 from sdhc.discovery.projection import compact, members, principal, sample, shifts
 from sdhc.evaluation.accuracy import contingency
 
-MIN_ROWS_A_MODE = 5
+MIN_ROWS_PER_MODE = 5
 MIN_GRAPH_FEATURES = 16
 MIN_OVERLAP = 0.25
 ABSENT_SHARE = 0.005
@@ -39,7 +39,7 @@ def cell_wise(
     labels = search(x, target, nuisance, count, rng)
     for rows in members(target):
         labels[rows] = compact(labels[rows])
-        while count is not None and labels[rows].max() + 1 < min(count, len(rows) // MIN_ROWS_A_MODE):
+        while count is not None and labels[rows].max() + 1 < min(count, len(rows) // MIN_ROWS_PER_MODE):
             largest = rows[labels[rows] == np.bincount(labels[rows]).argmax()]
             half = _halve(x[largest], nuisance[largest], rng)
             if not half.any():
@@ -113,7 +113,7 @@ def _best_mixture(x: np.ndarray, nuisance: np.ndarray, count: int | None, rng: n
     mixture = ShiftMixture(x, nuisance, rng)
     fits = []
     scores = []
-    for tried in range(1, max(min(count or MAX_MODES, len(x) // MIN_ROWS_A_MODE), 1) + 1):
+    for tried in range(1, max(min(count or MAX_MODES, len(x) // MIN_ROWS_PER_MODE), 1) + 1):
         fits.append(mixture.fit(tried))
         scores.append(fits[-1].bic if count else fits[-1].icl)
         if tried - np.argmin(scores) > 3:

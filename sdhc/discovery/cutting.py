@@ -14,12 +14,12 @@ Key = tuple[int, int]
 STARTS = 4
 FEW_CELLS = 6
 MAX_AUTOMATIC = 6
-WEAKEST_NECK = 0.125
-"""A dearer first cut is no sign of modes. If the user says that there are some, it may be twice as dear, and twice
+MAX_FIRST_CUT_COST = 0.125
+"""A costlier first cut is no sign of modes. If the user says that there are some, it may cost twice as much, and twice
 that again for noisy rows."""
 NOISY_ATTEMPTS = 6
-SURE_JUMP = 3
-"""A count is beyond doubt if the next cut is so many times as dear."""
+DECISIVE_COST_RATIO = 3
+"""A count is beyond doubt if the next cut costs so many times as much."""
 MAX_DISAGREEMENT_RATIO = 5
 """No higher count is tried after one that disagrees so many times as much as the best."""
 CUT_WEIGHT = 0.1
@@ -40,14 +40,16 @@ def cut_and_match(
     rows = {(target[own[0]], nuisance[own[0]]): own for own in members(target * len(x) + nuisance)}
     used = [np.flatnonzero(x[own[sample(len(own), 2000, rng)]].any(0)) for own in members(nuisance)]
     most = (count or MAX_AUTOMATIC) + (count is None or count > 2)
-    softened = {(t, v): graph.soften(x[own].take(used[v], 1)) for (t, v), own in rows.items()}
-    dearest = WEAKEST_NECK * (1 if count is None else 2 if hidden_features is None else 4)
+    rooted = {(t, v): graph.signed_root(x[own].take(used[v], 1)) for (t, v), own in rows.items()}
+    max_cost = MAX_FIRST_CUT_COST * (1 if count is None else 2 if hidden_features is None else 4)
 
     def attempt() -> _Pieces:
         aids = {key: None if hidden_features is None else hidden_features[own] for key, own in rows.items()}
-        cells = {key: graph.CellGraph(softened[key], most, rng, aids[key]) for key in rows}
+        cells = {key: graph.CellGraph(rooted[key], most, rng, aids[key]) for key in rows}
         costs = [[cell.costs for (t, _), cell in cells.items() if t == value] for value in range(target.max() + 1)]
-        return _best_pieces(cells, [_by_necks(own, count, dearest) for own in costs], count or MAX_AUTOMATIC, rng)
+        return _best_pieces(
+            cells, [_count_from_cut_costs(own, count, max_cost) for own in costs], count or MAX_AUTOMATIC, rng
+        )
 
     attempts = (attempt() for _ in range(1 if hidden_features is None else NOISY_ATTEMPTS))
     pieces = min(attempts, key=lambda one: one.disagreement)
@@ -64,15 +66,15 @@ class _Guess(NamedTuple):
     sure: bool
 
 
-def _by_necks(costs: list[list[float]], count: int | None, dearest: float) -> _Guess:
+def _count_from_cut_costs(costs: list[list[float]], count: int | None, max_cost: float) -> _Guess:
     """The count after which cutting any cell of a target value becomes much harder."""
     levels = np.full(max(map(len, costs)) + 1, graph.NO_CUT)
     for own in costs:
         levels[: len(own)] = np.minimum(levels[: len(own)], np.maximum.accumulate(own))
-    if count == 1 or len(levels) == 1 or levels[0] > dearest:
+    if count == 1 or len(levels) == 1 or levels[0] > max_cost:
         return _Guess(1, sure=True)
     jumps = ((levels[1:] + 0.03) / (levels[:-1] + 0.03))[: (count or MAX_AUTOMATIC) - 1]
-    return _Guess(int(jumps.argmax()) + 2, sure=jumps.max() > SURE_JUMP)
+    return _Guess(int(jumps.argmax()) + 2, sure=jumps.max() > DECISIVE_COST_RATIO)
 
 
 def _best_pieces(

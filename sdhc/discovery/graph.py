@@ -12,7 +12,7 @@ from sdhc.discovery.projection import compact, members, nearest, principal, samp
 
 DIMENSIONS = 32
 ANCHORS = 350
-ROWS_AN_ANCHOR = 4
+ROWS_PER_ANCHOR = 4
 LINKS = 4
 GRAPH_ROWS = 8000
 DRAWS = 3
@@ -23,13 +23,13 @@ MAX_ALTERNATIVES = 8
 NO_CUT = 1.0
 
 
-def soften(x: np.ndarray) -> np.ndarray:
+def signed_root(x: np.ndarray) -> np.ndarray:
     """Square roots at unit length, so that which features are on matters more than how strongly."""
     return unit(np.copysign(np.sqrt(np.abs(x)), x))
 
 
 class CellGraph:
-    """A cell's softened rows, cut into 1, 2, 3, ... up to `most` pieces, the cheapest cut first.
+    """A cell's rows, after `signed_root`, cut into 1, 2, 3, ... up to `most` pieces, the cheapest cut first.
 
     Any `hidden_features` of the rows count as much as their own in saying which are neighbours, and in nothing else.
     """
@@ -95,14 +95,14 @@ class CellGraph:
 
 def _joined(x: np.ndarray, hidden_features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Both kinds of features, half whitened, since the noise of a single read has the strongest directions."""
-    y = principal(np.hstack([x, soften(hidden_features)]), 2 * DIMENSIONS, rng)
+    y = principal(np.hstack([x, signed_root(hidden_features)]), 2 * DIMENSIONS, rng)
     return y / np.sqrt(y.std(0) + 1e-9)
 
 
 def _links(z: np.ndarray, rng: np.random.Generator) -> scipy.sparse.csr_array:
     """Each row's nearest anchors in each draw, shape (rows, anchors)."""
     fitted = z[sample(len(z), GRAPH_ROWS, rng)]
-    count = min(ANCHORS, max(len(z) // ROWS_AN_ANCHOR, 1))
+    count = min(ANCHORS, max(len(z) // ROWS_PER_ANCHOR, 1))
     links = min(LINKS, count)
     columns = []
     for draw in range(DRAWS):

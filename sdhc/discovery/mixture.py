@@ -12,7 +12,7 @@ import numpy as np
 from sdhc.discovery.projection import compact, principal, sample
 
 DIMENSIONS = 16
-SEARCH_ROWS_A_DIMENSION = 250
+SEARCH_ROWS_PER_DIMENSION = 250
 POLISH_ROWS = 20_000
 SEARCH_STEPS = 10
 POLISH_STEPS = 4
@@ -60,12 +60,12 @@ class Points:
         )
         return Points(self.y[index], self.nuisance[index])
 
-    def maximise(self, chances: np.ndarray) -> Parameters:
-        """Least squares for the centres and shifts together, from chances of shape (restarts, modes, rows)."""
-        cells = np.add.reduceat(chances, self.starts, axis=2)
-        totals = chances @ self.y
+    def maximise(self, responsibilities: np.ndarray) -> Parameters:
+        """Least squares for the centres and shifts together, from responsibilities of shape (restarts, modes, rows)."""
+        cells = np.add.reduceat(responsibilities, self.starts, axis=2)
+        totals = responsibilities @ self.y
         shares = cells / (self.sizes + 1e-3)
-        system = np.eye(chances.shape[1]) * (cells.sum(2, keepdims=True) + 1e-6) - shares @ cells.mT
+        system = np.eye(responsibilities.shape[1]) * (cells.sum(2, keepdims=True) + 1e-6) - shares @ cells.mT
         centres = np.linalg.solve(system, totals - shares @ self.sums)
         shifts = self.sums / (self.sizes[:, None] + 1e-3) - shares.mT @ centres
         covariance = (self.scatter - centres.mT @ totals - shifts.mT @ self.sums) / len(self.y)
@@ -73,14 +73,14 @@ class Points:
         return Parameters(centres, shifts, np.log(shares + 1e-4), covariance + floor)
 
     def expect(self, fitted: Parameters) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's chances, and the part of each restart's log-likelihood that depends on the mode."""
+        """Each row's responsibilities, and the part of each restart's log-likelihood that depends on the mode."""
         pull = fitted.centres @ np.linalg.inv(fitted.covariance)
         offsets = fitted.log_weights - pull @ fitted.shifts.mT - (pull * fitted.centres).sum(2, keepdims=True) / 2
         scores = pull @ self.columns + np.repeat(offsets, self.sizes, axis=2)
         top = scores.max(1, keepdims=True)
-        chances = np.exp(np.maximum(scores - top, -30).astype(np.float32))
-        total = chances.sum(1, keepdims=True, dtype=float)
-        return chances / total, (top + np.log(total)).sum((1, 2))
+        responsibilities = np.exp(np.maximum(scores - top, -30).astype(np.float32))
+        total = responsibilities.sum(1, keepdims=True, dtype=float)
+        return responsibilities / total, (top + np.log(total)).sum((1, 2))
 
     def log_likelihood(self, fitted: Parameters) -> np.ndarray:
         cross = fitted.shifts.mT @ self.sums
@@ -101,7 +101,7 @@ class ShiftMixture:
         self.rng = rng
         self.order = nuisance.argsort(kind="stable")
         self.all = Points(principal(x, DIMENSIONS, rng)[self.order].astype(float), compact(nuisance)[self.order])
-        self.search = self.all.subset(SEARCH_ROWS_A_DIMENSION * min(max(self.all.y.shape[1], 2), 8), rng)
+        self.search = self.all.subset(SEARCH_ROWS_PER_DIMENSION * min(max(self.all.y.shape[1], 2), 8), rng)
         self.polish = self.all if len(x) <= POLISH_ROWS else self.all.subset(POLISH_ROWS, rng)
 
     def fit(self, count: int) -> Fit:
@@ -111,20 +111,20 @@ class ShiftMixture:
             found = self.search.improve(self.search.maximise(self._starts(count)), SEARCH_STEPS)
             at = (self.search.log_likelihood(found) - self._shift_cost(found)).argmax()
             best = self.polish.improve(Parameters(*(part[[at]] for part in found)), POLISH_STEPS)
-        chances = self.all.expect(best)[0][0]
+        responsibilities = self.all.expect(best)[0][0]
         labels = np.empty(len(self.order), int)
-        labels[self.order] = chances.argmax(0)
+        labels[self.order] = responsibilities.argmax(0)
         rows, dimensions = self.polish.y.shape
         # The shifts' prior stays out of this. It would pay for a cluster that copies the nuisance and needs no shift.
         misfit = -self.polish.log_likelihood(best)[0]
         bic = 2 * misfit + count * dimensions * np.log(rows) + (count - 1) * np.log(self.polish.sizes + 1).sum()
-        return Fit(compact(labels), bic, bic - 2 * rows * np.log(chances.max(0)).mean())
+        return Fit(compact(labels), bic, bic - 2 * rows * np.log(responsibilities.max(0)).mean())
 
     def _shift_cost(self, fitted: Parameters) -> np.ndarray:
         return SHIFT_PRIOR * 2 * fitted.shifts.var(1).sum(1) / self.all.variance
 
     def _starts(self, count: int) -> np.ndarray:
-        """Hard chances to start from: k-means after each of three guesses at the shifts."""
+        """Hard responsibilities to start from: k-means after each of three guesses at the shifts."""
         points = self.search
         means = points.sums / points.sizes[:, None]
         inside = points.y - means[points.nuisance]

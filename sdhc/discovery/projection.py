@@ -1,4 +1,4 @@
-"""Small linear-algebra steps that the clusterers share."""
+"""Small steps on arrays of rows and labels, which the discoveries share."""
 
 import numpy as np
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from sdhc.discovery.projection import FIT_ROWS, members, sample
 
-COARSE = 30  # a column with no more values than this is taken to move in steps
+MAX_DISCRETE_VALUES = 30  # a column with no more values than this is taken to move in steps
 MAX_REGRESSORS = 300
 MAX_WEIGHT = 3.0
-WILD_SHARE = 0.01  # of a cell's values, at each end, are pulled in
+WINSORISED_SHARE = 0.01  # of a cell's values, at each end, are pulled in
 
 
-def condition(x: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def prepare_for_clustering(x: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Features with no gaps or steps, each in units of its spread within a cell.
 
     Args:
@@ -24,13 +24,13 @@ def condition(x: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.
     for column in x.T:
         values = np.unique(column[~np.isnan(column)])
         # Each step would be a perfect cluster. Blurred, it takes several columns that agree to make one.
-        if 1 < len(values) <= COARSE:
+        if 1 < len(values) <= MAX_DISCRETE_VALUES:
             column += rng.normal(0, 0.6 * np.median(np.diff(values)), len(column))
     means = np.zeros_like(x)
     for rows in groups:
         known = (~missing[rows]).sum(0)  # gaps sort last
         ordered = np.sort(x[rows], axis=0)
-        wild = np.minimum(np.ceil(WILD_SHARE * known), known // 10).astype(int)
+        wild = np.minimum(np.ceil(WINSORISED_SHARE * known), known // 10).astype(int)
         columns = np.arange(x.shape[1])
         x[rows] = x[rows].clip(ordered[wild, columns], ordered[known - 1 - wild, columns])
         means[rows] = np.nansum(x[rows], axis=0) / known.clip(min=1)
@@ -39,7 +39,7 @@ def condition(x: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.
     inside /= spread
     if missing.any():
         _fill(inside, missing, rng)
-    return (inside + means / spread) * _clumping(inside, groups, rng)
+    return (inside + means / spread) * _multimodality_weights(inside, groups, rng)
 
 
 def _fill(inside: np.ndarray, missing: np.ndarray, rng: np.random.Generator) -> None:
@@ -58,7 +58,7 @@ def _fill(inside: np.ndarray, missing: np.ndarray, rng: np.random.Generator) -> 
                 block[rows, at] += rng.normal(0, own**-0.5, len(rows)) - block[rows] @ precision[at] / own
 
 
-def _clumping(inside: np.ndarray, groups: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+def _multimodality_weights(inside: np.ndarray, groups: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """A weight above 1 for a column whose values are bunched in places.
 
     At unit spread, a lone column that holds the modes looks like noise to the principal components. The weight

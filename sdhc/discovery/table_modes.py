@@ -20,14 +20,14 @@ from sdhc.discovery.cellwise import cell_wise
 from sdhc.discovery.mixture import DIMENSIONS
 from sdhc.discovery.modes import Features, Modes
 from sdhc.discovery.projection import compact, means, members, nearest, principal, sample, shifts, whitener
-from sdhc.discovery.table_features import condition
+from sdhc.discovery.table_features import prepare_for_clustering
 from sdhc.evaluation.accuracy import contingency
 
 MIN_ROWS = 10  # of a mode, within its target value
 MIN_SHARE = 0.025
-DEEPEST_FLOOR = 0.7  # a valley's density is at most this share of the lower peak's
+MAX_VALLEY_DENSITY = 0.7  # a valley's density is at most this share of the lower peak's
 MAX_ROWS_FOR_RESTARTS = 3000  # up to here one search may be unlucky, so each class takes the median of three
-SAME_SHIFT = 0.6  # in spreads of the noise
+MAX_SHIFT_DIFFERENCE = 0.6  # in spreads of the noise
 TOLERANCE = 0.03  # nats a row by which an innocent account may fit worse
 
 
@@ -53,7 +53,7 @@ def table_modes(
     kept = np.arange(len(x)) if recordings is None else independent_rows(x, cells, recordings, rng)
 
     def search() -> np.ndarray:
-        z = condition(x, cells, rng)
+        z = prepare_for_clustering(x, cells, rng)
         searched = (z if len(kept) == len(z) else z[kept]), target[kept], nuisance[kept]
         found = confirm(*searched, cell_wise(*searched, count, rng), rng)
         if len(kept) == len(z):
@@ -74,7 +74,7 @@ def table_modes(
 
 
 def independent_rows(x: np.ndarray, cells: np.ndarray, recordings: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """As many rows of each group as it is worth, given how alike they are. Otherwise each subject is a cluster."""
+    """As many rows of each recording as it is worth, given how alike they are. Otherwise each subject is a cluster."""
     blocks = compact(cells * (recordings.max() + 1) + recordings)
     sizes = np.bincount(blocks)
     if sizes.max() == 1:
@@ -104,7 +104,7 @@ def confirm(
         if contingency(values, modes[rows]).max(1).sum() > (1 - MIN_SHARE) * len(rows):  # they copy the nuisance
             modes[rows] = 0
         elif not agreed[rows[0]]:
-            modes[rows] = _challenge(y, values, modes[rows], rng)
+            modes[rows] = _unless_explained_by_nuisance(y, values, modes[rows], rng)
     return modes
 
 
@@ -112,13 +112,14 @@ def _shifts_agree(y: np.ndarray, target: np.ndarray, nuisance: np.ndarray, modes
     """For each row, whether the nuisance moves its class as it moves the other classes, which bears the modes out."""
     labels = compact(target * (modes.max() + 1) + modes)
     pieces = compact(labels * (nuisance.max() + 1) + nuisance)
-    y, agreed = y @ whitener(y - means(y, pieces)[pieces]), np.zeros(len(y), bool)
+    y = y @ whitener(y - means(y, pieces)[pieces])
+    agreed = np.zeros(len(y), bool)
     for rows in members(target):
         others = np.flatnonzero(target != target[rows[0]])
         others = others[:: len(others) // 5000 + 1]
         if len(others) and np.isin(nuisance[rows], nuisance[others]).all():
             own, theirs = (shifts(y[some], nuisance[some], compact(labels[some])) for some in (rows, others))
-            agreed[rows] = (own[nuisance[rows]] - theirs[nuisance[rows]]).var(0).sum() < SAME_SHIFT**2
+            agreed[rows] = (own[nuisance[rows]] - theirs[nuisance[rows]]).var(0).sum() < MAX_SHIFT_DIFFERENCE**2
     return agreed
 
 
@@ -148,16 +149,18 @@ def _valley(y: np.ndarray, nuisance: np.ndarray, one: np.ndarray, other: np.ndar
     counts = np.stack([np.bincount(nuisance[rows], abs(along - at) < 1 / 6) for at in (0, 1, 0.4, 0.5, 0.6)])
     peak = counts[:2].sum(1).min()
     floor = counts[2:].sum(1).min()
-    pooled = min(DEEPEST_FLOOR * peak - floor, peak - floor - 2 * np.sqrt(peak + floor)) / (peak + floor + 1)
+    pooled = min(MAX_VALLEY_DENSITY * peak - floor, peak - floor - 2 * np.sqrt(peak + floor)) / (peak + floor + 1)
     # One nuisance value's rows, laid on another's tail, make a peak too. So the rarer end must not be a mere tail.
     rarer = counts[:2].min(0).sum()
     before = np.where(counts[0] < counts[1], counts[2], counts[4]).sum()
     if rarer < 0.005 * len(rows):  # they never meet, so it is a third cluster that places them
         return float(pooled)
-    return float(min(pooled, (rarer + 1 + np.sqrt(before) / 2 - DEEPEST_FLOOR * before) / (rarer + before + 1)))
+    return float(min(pooled, (rarer + 1 + np.sqrt(before) / 2 - MAX_VALLEY_DENSITY * before) / (rarer + before + 1)))
 
 
-def _challenge(y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _unless_explained_by_nuisance(
+    y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """The labels, unless an account with next to no tie between mode and nuisance fits about as well."""
     if not excess_information(labels, nuisance) > 0.005:
         return labels

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from sdhc.auditing.result import HEADINGS, Audit
-from sdhc.auditing.verdict import NOTABLE
+from sdhc.auditing.verdict import NOTABLE_NATS
 from sdhc.methods import METHODS
 from sdhc.plots import theme
 
@@ -41,7 +41,7 @@ def correlations(audit: Audit) -> go.Figure:
             hoverinfo="skip",
         )
     )
-    figure.add_vline(NOTABLE, line={"dash": "dash", "color": theme.GREY, "width": 1})
+    figure.add_vline(NOTABLE_NATS, line={"dash": "dash", "color": theme.GREY, "width": 1})
     reach = max(1.1 * high.max(), 0.1)
     figure.update_layout(xaxis_range=[-0.05 * reach, reach], yaxis_range=[-0.6, 1.8])
     return theme.styled(figure, "Mutual information with the nuisance (nats)", height=190)

@@ -22,7 +22,8 @@ MAX_BYTES = 500 * 2**20
 def to_bytes(run: Run) -> bytes:
     tensors = _tensors(run)
     text = json.dumps(_body(run), separators=(",", ":"))
-    return safetensors.torch.save(tensors, {"sdhc_format": str(FORMAT), "run": text, "sha256": _digest(text, tensors)})
+    metadata = {"sdhc_format": str(FORMAT), "run": text, "sha256": _digest(text, tensors)}
+    return safetensors.torch.save(tensors, metadata)
 
 
 def content_digest(run: Run) -> str:
@@ -33,7 +34,7 @@ def content_digest(run: Run) -> str:
     tensors = _tensors(run)
     body = _body(run)
     body["scores"] = {name: float(value) for name, value in run.scores.items() if name != "seconds"}
-    body["tensors"] = {name: [str(one.dtype), *one.shape] for name, one in tensors.items()}
+    body["tensors"] = {name: [str(tensor.dtype), *tensor.shape] for name, tensor in tensors.items()}
     # Storing turns keys into text, which sorts in another order than numbers do.
     as_stored = json.loads(json.dumps(body))
     return _digest(json.dumps(as_stored, sort_keys=True), tensors)
@@ -45,7 +46,7 @@ def from_bytes(content: bytes, name: str = "The file") -> Run:
     damaged = f"{name} is damaged, or is not an SD-HC run. Fetch it again, or train the run anew."
     try:
         tensors = safetensors.torch.load(content)
-        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get("__metadata__") or {}
+        header = _metadata(content)
         version = int(header["sdhc_format"])
     except (safetensors.SafetensorError, KeyError, ValueError, RuntimeError) as error:
         raise InputError(damaged) from error
@@ -57,12 +58,16 @@ def from_bytes(content: bytes, name: str = "The file") -> Run:
         if header["sha256"] != _digest(header["run"], tensors):
             raise ValueError("checksum")
         body = json.loads(header["run"])
-        weights, arrays = (
-            {key.removeprefix(prefix): one for key, one in tensors.items() if key.startswith(prefix)}
-            for prefix in ("weights/", "arrays/")
+        if not all(isinstance(score, int | float) for score in body["scores"].values()):
+            raise TypeError("A score is no number.")
+        return Run(
+            config=RunConfig(**body["config"]),
+            scores=body["scores"],
+            details=dict(body["details"]),
+            weights=_under("weights/", tensors),
+            arrays=_under("arrays/", tensors),
+            extras=dict(body["extras"]),
         )
-        scores = {key: value + 0 for key, value in body["scores"].items()}
-        return Run(RunConfig(**body["config"]), scores, dict(body["details"]), weights, arrays, dict(body["extras"]))
     except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(damaged) from error
 
@@ -83,7 +88,19 @@ def load(path: str | Path) -> Run:
 
 
 def _tensors(run: Run) -> dict[str, Tensor]:
-    return {f"{part}/{name}": one for part in ("weights", "arrays") for name, one in getattr(run, part).items()}
+    weights = {f"weights/{name}": tensor for name, tensor in run.weights.items()}
+    arrays = {f"arrays/{name}": tensor for name, tensor in run.arrays.items()}
+    return weights | arrays
+
+
+def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+
+
+def _metadata(content: bytes) -> dict[str, str]:
+    """safetensors reads metadata only from a path. A file starts with its JSON header's length, in 8 bytes."""
+    length = int.from_bytes(content[:8], "little")
+    return json.loads(content[8 : 8 + length]).get("__metadata__") or {}
 
 
 def _body(run: Run) -> dict[str, Any]:

@@ -16,13 +16,13 @@ from sdhc.runs.request import Request
 from sdhc.studies.scoring import disentanglement_scores, score_runs
 
 MAX_RUNS = 100_000
-LISTED = ("methods", "seeds", "folds")
+ALWAYS_VARIED = ("methods", "seeds", "folds")
 
 
 def request(**settings: Any) -> Request:
     """A request from flat settings: any that is not its own field is a recipe's or a data set's option."""
-    plain, options = Request.take_settings(settings)
-    return plain.replace(options=plain.options | options)
+    without_options, options = Request.take_settings(settings)
+    return without_options.replace(options=without_options.options | options)
 
 
 def sweep(
@@ -49,10 +49,16 @@ def sweep(
         raise InputError(UNSUITED)
     measures = [disentanglement_scores] if disentanglement else []
     records = score_runs(((config, measures) for _, config in rows), resources, on_progress)
-    frame = pd.DataFrame(
-        {"data": config.data.name} | point | config.columns() | point | records[config.key] for point, config in rows
-    )
-    return frame.assign(failure=frame.pop("failure")) if "failure" in frame else frame
+    frame = pd.DataFrame(_naming_columns(config, point) | records[config.key] for point, config in rows)
+    if "failure" in frame:
+        frame["failure"] = frame.pop("failure")  # Moves it to the end.
+    return frame
+
+
+def _naming_columns(config: RunConfig, point: dict[str, Any]) -> dict[str, Any]:
+    """The grid's settings come first. They keep the grid's values even for a method that ignores them."""
+    others = {name: value for name, value in config.columns().items() if name not in point}
+    return {"data": config.data.name, **point, **others}
 
 
 def _expand(grid: Mapping[str, Iterable[Any]], fixed: dict[str, Any]) -> list[tuple[dict[str, Any], list[RunConfig]]]:
@@ -69,7 +75,7 @@ def _expand(grid: Mapping[str, Iterable[Any]], fixed: dict[str, Any]) -> list[tu
 
 
 def _values(name: str, values: Iterable[Any], fixed: dict[str, Any]) -> list[Any]:
-    if name in LISTED or f"{name}s" in LISTED:
+    if name in ALWAYS_VARIED or f"{name}s" in ALWAYS_VARIED:
         raise InputError(f"A sweep always covers all its methods, seeds and folds. Give {name} outside the grid.")
     if name in fixed or name in fixed.get("options", {}):
         raise InputError(f"{name} is both fixed and varied. Give it once.")

@@ -33,10 +33,21 @@ class Between(NamedTuple):
 
 
 RATES = [0.0001, 0.0003, 0.0005, 0.0007, 0.001]
-_BOTH: dict[str, Between | list[Any]] = {"mode_weight": Between(0.01, 10), "modes": list(range(2, 11))}
+_ON_BOTH_SCHEDULES: dict[str, Between | list[Any]] = {"mode_weight": Between(0.01, 10), "modes": list(range(2, 11))}
 SPACES: dict[Schedule, dict[str, Between | list[Any]]] = {
-    "paper": {**_BOTH, "critic_steps": [1, 3, 5, 7, 9], "rate": RATES, "critic_rate": RATES, "constraint_rate": RATES},
-    "quick": {**_BOTH, "rate": Between(3e-4, 0.05), "critic_rate": Between(3e-4, 0.05), "strength": Between(0.01, 100)},
+    "paper": {
+        **_ON_BOTH_SCHEDULES,
+        "critic_steps": [1, 3, 5, 7, 9],
+        "rate": RATES,
+        "critic_rate": RATES,
+        "constraint_rate": RATES,
+    },
+    "quick": {
+        **_ON_BOTH_SCHEDULES,
+        "rate": Between(3e-4, 0.05),
+        "critic_rate": Between(3e-4, 0.05),
+        "strength": Between(0.01, 100),
+    },
 }
 """The paper schedule's is its Table 18."""
 CRITERIA = {"balanced": "validation_shared", "plain": "validation"}
@@ -63,22 +74,22 @@ class Tuning:
     """For each method, the request that scored best."""
 
     def __repr__(self) -> str:
-        return "\n".join(one.command() for one in self.best.values())
+        return "\n".join(request.command() for request in self.best.values())
 
 
 def space(method: Method, schedule: Schedule) -> dict[str, Between | list[Any]]:
     """The part of a schedule's space that has an effect on this method."""
     objectives = [term.objective for stage in method.stages for term in stage.terms]
-    critic = any(objective.role == "adversary" for objective in objectives)
-    reads = {
+    has_critic = any(objective.role == "adversary" for objective in objectives)
+    has_effect = {
         "mode_weight": ModeLoss in objectives,
         "modes": method.modes in ("discovered", "own"),
-        "critic_steps": critic and "critic_steps" not in method.fixed,
-        "critic_rate": critic,
+        "critic_steps": has_critic and "critic_steps" not in method.fixed,
+        "critic_rate": has_critic,
         "constraint_rate": any(stage.constrained for stage in method.stages),
         "strength": method.tunable,
     }
-    return {name: values for name, values in SPACES[schedule].items() if reads.get(name, True)}
+    return {name: values for name, values in SPACES[schedule].items() if has_effect.get(name, True)}
 
 
 def tune(data: str = "toy", *, on_progress: OnProgress | None = None, **settings: Any) -> Tuning:
@@ -165,8 +176,8 @@ def _rounds(trials: int) -> Iterator[range]:
 def _distributions(optuna: Any, free: dict[str, Between | list[Any]]) -> dict[str, Any]:
     kinds = optuna.distributions
     return {
-        name: kinds.FloatDistribution(*one, log=True)
-        if isinstance(one, Between)
-        else kinds.CategoricalDistribution(one)
-        for name, one in free.items()
+        name: kinds.FloatDistribution(*values, log=True)
+        if isinstance(values, Between)
+        else kinds.CategoricalDistribution(values)
+        for name, values in free.items()
     }

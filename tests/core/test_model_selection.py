@@ -11,7 +11,8 @@ from sdhc.runs.run import dataset
 @pytest.mark.parametrize("name", sdhc.DATASETS)
 def test_fixed_data_keeps_its_best_validation_step_on_both_schedules(name):
     spec = sdhc.DATASETS[name]
-    assert [spec.quick.early_stopping, spec.paper.early_stopping] == [spec.needs_source] * 2
+    has_fixed_rows = spec.kind not in ("points", "digits")
+    assert [spec.quick.early_stopping, spec.paper.early_stopping] == [has_fixed_rows] * 2
 
 
 def test_early_stopping_ends_on_the_best_step_and_not_the_last():

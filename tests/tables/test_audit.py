@@ -8,7 +8,7 @@ import pytest
 
 import sdhc
 from sdhc.auditing import shift_tests
-from sdhc.auditing.dependence import measure
+from sdhc.auditing.dependence import measure_dependence
 from sdhc.auditing.mode_profiles import describe_modes
 from sdhc.auditing.verdict import weigh_evidence
 from sdhc.cli import main
@@ -114,7 +114,7 @@ def test_subjects_are_not_taken_for_modes():
 def test_repeating_rows_within_groups_adds_no_certainty():
     rng = np.random.default_rng(0)
     labels, nuisance, groups = (np.repeat(one, 50) for one in (*rng.integers(2, size=(2, 30)), np.arange(30)))
-    grouped, naive = (measure(labels, nuisance, 0 * labels, by, rng) for by in (groups, np.arange(1500)))
+    grouped, naive = (measure_dependence(labels, nuisance, 0 * labels, by, rng) for by in (groups, np.arange(1500)))
     assert naive.p < 0.01 < 0.1 < grouped.p
 
 
@@ -217,3 +217,37 @@ def test_a_map_numbers_a_mode_once_for_each_place_that_it_is_in(pumps, apart, la
         {"class": "a", "mode": mode, "nuisance": nuisance, "across": mode + apart * nuisance, "up": 0}
     )
     assert [one.text for one in class_maps(replace(pumps, maps=points)).layout.annotations] == ["a", *labels]
+
+
+def judged(target, modes, nuisance):
+    """The verdict on known modes, with no discovery."""
+    examples = Examples.from_arrays(np.zeros((len(target), 1)), target, nuisance)
+    return weigh_evidence(examples, examples.x, modes, np.random.default_rng(0))
+
+
+def planted(rows_per_mode, usual_shares):
+    """Two modes for each share: the share of each one's rows that have its usual nuisance value."""
+    target, modes, position = np.indices((len(usual_shares), 2, rows_per_mode)).reshape(3, -1)
+    is_usual = position < rows_per_mode * np.array(usual_shares)[target]
+    return target, modes, np.where(is_usual, modes, 1 - modes)
+
+
+@pytest.mark.parametrize(
+    ("rows_per_mode", "usual_shares", "verdict"),
+    [
+        (2000, [0.65, 0.65], "hidden-correlation"),
+        (2000, [0.55, 0.55], "none"),  # Significant, but 0.005 nats is too weak to matter.
+        (150, [0.8] + [0.5] * 11, "hidden-correlation"),  # Under 0.02 nats overall, but strong in one class.
+        (30, [0.6, 0.63], "undetermined"),  # Over 0.02 nats, but not significant.
+        (40, [0.5, 0.5], "undetermined"),  # Classes of 80 are too small to rule modes out.
+        (20, [1.0, 1.0], "undetermined"),  # Too few examples for any verdict.
+    ],
+)
+def test_a_verdict_needs_both_significance_and_size(rows_per_mode, usual_shares, verdict):
+    assert judged(*planted(rows_per_mode, usual_shares)).verdict == verdict
+
+
+def test_modes_that_only_inherit_their_classes_correlation_are_no_hidden_correlation():
+    target, modes, position = np.indices((2, 2, 500)).reshape(3, -1)
+    found = judged(target, modes, np.where(position < 450, target, 1 - target))
+    assert (found.verdict, found.hidden.value) == ("attribute-correlation", 0)

@@ -22,14 +22,14 @@ def built(file, **options):
 def test_a_table_is_compared_with_the_modes_that_its_audit_finds():
     result = sdhc.compare("table", source=PUMPS, methods="base,sd-hc-plus", options=COLUMNS | {"steps": 60})
     base, plus = result.runs
-    assert (plus.config.discovery, plus.details["counts"]) == ("density-checked", [2, 2])
+    assert (plus.config.discovery, plus.details["counts"]) == ("cell-wise-confirmed", [2, 2])
     assert "ari" not in plus.scores, "a table has no true modes"
     assert min(base.scores["accuracy"], plus.scores["accuracy"]) > 0.8
 
 
 def test_a_table_is_swept_and_tuned():
     settings = {"data": "table", "source": PUMPS, "methods": "sd-hc", "steps": 5, "workers": 1, **COLUMNS}
-    frame = sdhc.sweep({"discovery": ["density-checked", "inputs"]}, modes=3, **settings)
+    frame = sdhc.sweep({"discovery": ["cell-wise-confirmed", "inputs"]}, modes=3, **settings)
     assert frame["accuracy"].notna().tolist() == [True, True]
     assert len(sdhc.tune(trials=2, **settings).trials) == 2
 

@@ -97,5 +97,5 @@ TABLE = DataSpec(
     options=dict.fromkeys(ROLE_OPTIONS + READ_OPTIONS, UNSET),
     fingerprint=_fingerprint,
     needs_source=True,
-    discovery="density-checked",
+    discovery="cell-wise-confirmed",
 )
