@@ -160,8 +160,8 @@ def test_a_generous_count_does_not_mix_the_digits_of_lopsided_cells():
 def test_one_read_is_all_that_the_single_read_discovery_sees(monkeypatch):
     seen, first_layer = {}, Model.first_layer
 
-    def cluster(x, target, nuisance, count, rng, learnt):
-        seen.update(x=x, learnt=learnt)
+    def cluster(x, target, nuisance, count, rng, hidden_features):
+        seen.update(x=x, hidden_features=hidden_features)
         return np.zeros(len(x), int)
 
     def watched(model, x, attribute):
@@ -172,13 +172,13 @@ def test_one_read_is_all_that_the_single_read_discovery_sees(monkeypatch):
     monkeypatch.setitem(sdhc.DISCOVERIES, "spy", replace(sdhc.DISCOVERIES["cell-wise-single"], cluster=cluster))
     sdhc.compare("cmnist", methods="sd-hc-plus", discovery="spy", options={"steps": 3})
     assert np.array_equal(seen["x"], digits(0, 1)[0]) and np.array_equal(seen["shown"], seen["x"])
-    assert seen["learnt"].shape == (len(seen["x"]), 128)
+    assert seen["hidden_features"].shape == (len(seen["x"]), 128)
 
 
 def test_hidden_features_find_modes_that_the_rows_own_noise_hides():
     x, target, nuisance, mode = blobs(0, counts=(2, 2), apart=True, lean=20)
     rng = np.random.default_rng(0)
     noisy = (x + 9 * (x != 0) * rng.standard_normal(x.shape)).astype(np.float32)
-    learnt = (3 * rng.standard_normal((4, 30))[mode] + rng.standard_normal((len(x), 30))).astype(np.float32)
-    alone, uses_hidden_features = (cell_wise(noisy, target, nuisance, 2, rng, aid) for aid in (None, learnt))
+    hidden_features = (3 * rng.standard_normal((4, 30))[mode] + rng.standard_normal((len(x), 30))).astype(np.float32)
+    alone, uses_hidden_features = (cell_wise(noisy, target, nuisance, 2, rng, aid) for aid in (None, hidden_features))
     assert ari(alone, target, mode) < 0.7 < 0.95 < ari(uses_hidden_features, target, mode)

@@ -11,7 +11,7 @@ from sdhc.runs.run import dataset
 @pytest.mark.parametrize("name", sdhc.DATASETS)
 def test_fixed_data_keeps_its_best_validation_step_on_both_schedules(name):
     spec = sdhc.DATASETS[name]
-    has_fixed_rows = spec.kind not in ("points", "digits")
+    has_fixed_rows = spec.sigma is None  # Data with a noise setting is drawn anew for each seed.
     assert [spec.quick.early_stopping, spec.paper.early_stopping] == [has_fixed_rows] * 2
 
 
@@ -20,7 +20,7 @@ def test_early_stopping_ends_on_the_best_step_and_not_the_last():
     request = sdhc.Request(methods="base", sigma=0.4)
     (config,) = request.configs()
     validation = dataset(config.data, config.seed).validation.rows
-    options = {"steps": 40, "rate": 1.0, "alternate": True}
+    options = {"steps": 40, "rate": 3.0, "alternate": True}
     seen = []
 
     def watch(progress):
