@@ -8,6 +8,7 @@ import argparse
 import asyncio
 import contextlib
 import json
+import os
 import random
 import tempfile
 import time
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sdhc.runs.store import Store, shipped
+import psutil
 from streamlit.proto.Alert_pb2 import Alert
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -24,6 +25,8 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.measuring import Peak
 from benchmarks.serving import Server
+from sdhc.data.dataset import TESTS
+from sdhc.execution import store
 from sdhc.runs.request import Request
 
 PAUSE = (7.0, 13.0)
@@ -107,9 +110,11 @@ class Visitor:
         kind = element.WhichOneof("type")
         if kind == "exception" or (kind == "alert" and element.alert.format in (Alert.ERROR, Alert.WARNING)):
             self.errors.append(element.exception.type or element.alert.body)
-        elif kind == "slider" and (name := element.slider.id.rpartition("link_")[2].partition("--")[0]) in CONTROLS:
-            self.sliders[name] = element.slider.id
-            self.drawn[name] = element.slider.default[0]
+        elif kind == "slider":
+            name = element.slider.id.rpartition("link_")[2].partition("--")[0]
+            if name in CONTROLS:
+                self.sliders[name] = element.slider.id
+                self.drawn[name] = element.slider.default[0]
         elif kind == "bidi_component":
             # A run from before the change may still be arriving. Its sliders give it away.
             self.current = self.drawn == change.settings
@@ -134,7 +139,8 @@ async def attend(port: int, seed: int, seconds: float, spread: float = PAUSE[1])
         while True:
             await asyncio.sleep(rng.uniform(*PAUSE) if spread else 0)
             name = rng.choice(list(CONTROLS))
-            await visitor.change(**{name: rng.choice([one for one in CONTROLS[name] if one != visitor.settings[name]])})
+            other_values = [value for value in CONTROLS[name] if value != visitor.settings[name]]
+            await visitor.change(**{name: rng.choice(other_values)})
             if time.monotonic() > end:
                 break
         with contextlib.suppress(TimeoutError):
@@ -152,33 +158,39 @@ async def lecture(server: Server, visitors: int, seconds: float) -> tuple[list[V
     return everyone, peak.megabytes
 
 
-def is_own(change: Change, cache: Store) -> bool:
+def shows_own_scores(change: Change) -> bool:
     """Whether the scores shown are those stored for the visitor's own settings."""
-    runs = [cache.find(config) or shipped().find(config) for config in Request(**change.settings).configs()]
-    stored = [run.scores[f"test{at}"] for run in runs if run for at in (1, 2, 3)]
+    runs = [store.find_run(config) for config in Request(**change.settings).configs()]
+    stored = [run.scores[test] for run in runs if run for test in TESTS]
     return len(stored) == len(change.scores) and np.allclose(stored, change.scores)
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--visitors", type=int, default=30, choices=range(1, 101), metavar="1-100")
     parser.add_argument("--seconds", type=int, default=180, choices=range(1, 601), metavar="1-600")
-    asked = parser.parse_args()
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, Server(Path(home), SDHC_ROLE="visitor") as server:
-        visitors, peak = asyncio.run(lecture(server, asked.visitors, asked.seconds))
-        spent = [sum(one.cpu_times()[:2]) for one in (server.process, *server.workers())]
+        visitors, peak = asyncio.run(lecture(server, arguments.visitors, arguments.seconds))
+        server_cpu, *worker_cpu = [cpu_seconds(process) for process in (server.process, *server.workers())]
         changes = [change for visitor in visitors for change in visitor.changes[1:]]
-        foreign = sum(not is_own(one, Store(Path(home) / "cache" / "runs")) for one in changes if one.result)
+        os.environ["SDHC_HOME"] = home  # So that the store is the server's.
+        foreign = sum(not shows_own_scores(change) for change in changes if change.result)
     errors = [error for visitor in visitors for error in visitor.errors]
-    responses = [one.response or np.inf for visitor in visitors for one in visitor.changes]
-    results = np.array([one.result or np.inf for one in changes if not one.superseded])
+    responses = [change.response or np.inf for visitor in visitors for change in visitor.changes]
+    results = np.array([change.result or np.inf for change in changes if not change.superseded])
     print(f"{len(visitors)} visitors made {len(changes)} changes; {len(changes) - len(results)} were superseded.")
     print(f"Errors: {len(errors)} {sorted(set(errors))}. Another's results: {foreign}. Target: none of either.")
     for name, seconds, target in (("Page response", responses, 1), ("Results", results, 20)):
         median, high = np.quantile(seconds, [0.5, 0.95], method="higher")
         print(f"{name}: median {median:.2f} s, 95th percentile {high:.2f} s. Target: {target} s.")
     print(f"Peak memory of the server and its workers (summed RSS): {peak / 1000:.2f} GB. Target: 3 GB.")
-    print(f"CPU seconds, start-up included: server {spent[0]:.0f}, workers {sum(spent[1:]):.0f}.")
+    print(f"CPU seconds, start-up included: server {server_cpu:.0f}, workers {sum(worker_cpu):.0f}.")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 from playwright.sync_api import Page
-from sdhc_ui.page_runs import AXES
 
 import sdhc
 from benchmarks.measuring import run_command, timed
@@ -25,6 +24,7 @@ from benchmarks.serving import PATIENCE_MS, Server, chromium, finished, settle
 from sdhc import cache
 from sdhc.data.tables.synthetic import population
 from sdhc.readers.images import encode
+from sdhc_ui.page_data.sweeps import AXES
 
 
 @dataclass(frozen=True)

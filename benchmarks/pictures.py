@@ -14,17 +14,17 @@ from sdhc.paths import ASSETS
 SIZE = (960, 540)
 
 
-def still(page: Page) -> Image.Image:
+def screenshot(page: Page) -> Image.Image:
     return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 
-def at_rest(page: Page) -> None:
+def wait_until_drawn(page: Page) -> None:
     settle(page)
     page.locator(".js-plotly-plot .main-svg").first.wait_for()
     time.sleep(1.5)
 
 
-def training(page: Page) -> list[tuple[Image.Image, int]]:
+def replay_frames(page: Page) -> list[tuple[Image.Image, int]]:
     """Frames and their milliseconds. Stepping through the replay gives the same ones on a slow machine."""
     frames = []
     scrub = slider(page, "Training step")
@@ -33,7 +33,7 @@ def training(page: Page) -> list[tuple[Image.Image, int]]:
     last = int(scrub.get_attribute("max") or 0)
     for step in [*range(6), *range(6, last, 3), last]:
         scrub.fill(str(step))
-        frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 200))
+        frames.append((screenshot(page).resize(SIZE, Image.Resampling.LANCZOS), 200))
     return [*frames[:-1], (frames[-1][0], 2500)]
 
 
@@ -42,23 +42,25 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.goto(f"{server.host_link}&cor_h=0")
         finished(page)
-        at_rest(page)
-        frames = training(page)
+        wait_until_drawn(page)
+        frames = replay_frames(page)
         page.goto(server.url)
-        at_rest(page)
-        frames += training(page)
+        wait_until_drawn(page)
+        frames += replay_frames(page)
         page.goto(f"{server.url}/?data=cmnist")
-        at_rest(page)
-        frames.append((still(page).resize(SIZE, Image.Resampling.LANCZOS), 2500))
+        wait_until_drawn(page)
+        frames.append((screenshot(page).resize(SIZE, Image.Resampling.LANCZOS), 2500))
 
         page.set_viewport_size({"width": 1280, "height": 836})
         page.goto(f"{server.url}/?seeds=5")
         board(page).wait_for()
-        at_rest(page)
-        still(page).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(ASSETS / "screenshot.png", optimize=True)
+        wait_until_drawn(page)
+        screenshot(page).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(
+            ASSETS / "screenshot.png", optimize=True
+        )
     palette = Image.new("RGB", (SIZE[0], 2 * SIZE[1]))
-    for at, (frame, _) in enumerate(frames[-2:]):
-        palette.paste(frame, (0, at * SIZE[1]))
+    for row, (frame, _) in enumerate(frames[-2:]):
+        palette.paste(frame, (0, row * SIZE[1]))
     palette = palette.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame, _ in frames)
     first.save(ASSETS / "demo.gif", save_all=True, append_images=rest, duration=[ms for _, ms in frames], loop=0)

@@ -19,6 +19,7 @@ from sdhc.paths import APP
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 PATIENCE_MS = 120_000
+POLL_MS = 20
 
 
 class Server:
@@ -45,7 +46,8 @@ class Server:
             self.process = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
         deadline = time.monotonic() + PATIENCE_MS / 1000
         while self.process.poll() is None and time.monotonic() < deadline:
-            if printed := re.search(rb"(?:Host link|Link): (\S+)\s", self.log.read_bytes()[logged_before:]):
+            printed = re.search(rb"(?:Host link|Link): (\S+)\s", self.log.read_bytes()[logged_before:])
+            if printed:
                 self.host_link = printed[1].decode()
                 return
             time.sleep(0.1)
@@ -55,7 +57,8 @@ class Server:
         found = []
         for child in self.process.children():
             with contextlib.suppress(psutil.Error):
-                found += [child] if "--process-name" in child.cmdline() else []
+                if "--process-name" in child.cmdline():
+                    found.append(child)
         return found
 
     def stop(self) -> None:
@@ -88,8 +91,25 @@ def settle(page: Page) -> None:
     page.wait_for_function(
         """() => document.querySelector('[data-test-script-state="notRunning"] h1')
             && !document.querySelector('[class*="st-key-progress_"], [data-testid="stSkeleton"]')""",
+        polling=POLL_MS,
         timeout=PATIENCE_MS,
     )
+
+
+def go_without_loading(page: Page, path: str) -> None:
+    """Open a link as Back or Forward would, which keeps the session and spares loading the front end again."""
+    page.locator('[data-test-script-state="notRunning"] h1').wait_for(timeout=PATIENCE_MS)
+    page.evaluate(
+        """path => new Promise(resolve => {
+            const app = document.querySelector("[data-test-script-state]");
+            new MutationObserver(resolve).observe(app, {attributeFilter: ["data-test-script-state"]});
+            setTimeout(resolve, 10000);
+            history.pushState({}, "", path);
+            dispatchEvent(new PopStateEvent("popstate"));
+        }).then(() => {})""",
+        f"/{path}",
+    )
+    settle(page)
 
 
 def link(page: Page) -> dict[str, str]:

@@ -9,22 +9,17 @@ from sdhc.errors import InputError
 from sdhc.progress import Progress
 
 
-def gated(on_progress, gate, value=None):
-    """Runs until its gate file exists."""
-    while not gate.exists():
-        on_progress(Progress(0.5, "At the gate"))
+def report_for_ever(on_progress):
+    while True:
+        on_progress(Progress(0.5, "Still going"))
         time.sleep(0.01)
-    return value
 
 
-def logged(on_progress, log, name):
-    with log.open("a") as file:
-        print(name, file=file)
+def count_threads(on_progress):
     return torch.get_num_threads()
 
 
-def deaf(on_progress):
-    on_progress(Progress(0.5, "Not listening"))
+def ignore_cancelling(on_progress):
     time.sleep(600)
 
 

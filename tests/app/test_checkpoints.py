@@ -8,7 +8,7 @@ from sdhc.execution.tasks import Need
 from sdhc.paths import CHECKPOINTS
 from sdhc.runs import checkpoint
 from sdhc.runs.run import dataset
-from sdhc_ui import page_runs
+from sdhc_ui.page_data.samples import SAMPLE_ROWS
 
 REBUILD = "Rebuild them: python app/build_checkpoints.py"
 
@@ -32,7 +32,7 @@ def test_the_shipped_weights_give_their_stored_scores():
 def test_the_default_pages_find_all_that_they_need():
     for config in build_checkpoints.comparisons():
         run = store.find_run(config, Need.WEIGHTS if config.seed == 0 else Need.RUN)
-        assert run and (config.seed or len(run.arrays["map"]) == page_runs.SHOWN_ROWS), REBUILD
+        assert run and (config.seed or len(run.arrays["map"]) == SAMPLE_ROWS), REBUILD
     for sweep in build_checkpoints.sweeps():
         runs = [store.find_run(config) for config in sweep.configs]
         assert all(runs), REBUILD

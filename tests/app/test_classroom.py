@@ -1,46 +1,65 @@
 """What a visitor cannot do."""
 
+import gzip
+import io
 import re
+import zipfile
 from dataclasses import replace
 
-from playwright.sync_api import expect
+import pytest
 
-from benchmarks.serving import board, finished
 from sdhc.execution import store
-from sdhc.execution.run_folder import RunFolder
 from sdhc.runs import checkpoint
 from sdhc.runs.request import Request
 
 
-def test_a_visitor_names_no_path_and_starts_no_unbounded_work(visit, tmp_path):
-    page = visit(f"?data=cmnist&source={tmp_path}&schedule=paper&set=steps=9999999", visitor=True)
-    finished(page)
-    for name in ("source=", "schedule=paper", "set=steps"):
-        expect(page.get_by_role("alert")).to_contain_text(name)
-    expect(page.get_by_role("alert")).to_contain_text("open the host link")
-    page.get_by_text("Advanced").click()
-    expect(page.get_by_role("slider", name="Mode-loss weight")).to_be_attached()
-    expect(page.get_by_role("textbox")).to_have_count(0)
+def score_on_test3(page, board):
+    return page.board(board)["panels"][0]["bars"][-1]["text"]
+
+
+def test_a_visitor_names_no_path_and_starts_no_unbounded_work(headless, tmp_path):
+    page = headless(f"?data=cmnist&source={tmp_path}&schedule=paper&set=steps=9999999", visitor=True)
+    assert page.board()["finished"]
+    for words in ("source=", "schedule=paper", "set=steps", "host"):
+        assert words in page.alerts
+    assert page.widget("slider", "Mode-loss weight") and not page.app.text_input
     for path, refusal in (("?data=uci-har", "Only the host"), ("robustness?data=cmnist", "A visitor can train 30")):
-        expect(visit(path, visitor=True).get_by_role("alert")).to_contain_text(re.compile(f"{refusal}.*host link"))
+        assert re.search(f"{refusal}.*If you started this app", headless(path, visitor=True).alerts)
 
 
-def test_uploads_are_private_and_the_hosts_runs_are_out_of_reach(visit, server, tmp_path):
+def large_zip():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("metadata.csv", bytes(21 * 10**6))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("bytes.csv.gz", lambda: gzip.compress(b"1,2\n" * 6 * 10**6, 1)),
+        ("cells.csv", lambda: (b"1," * 999 + b"1\n") * 1300),
+        ("images.zip", large_zip),
+    ],
+)
+def test_a_visitor_whose_upload_is_over_a_limit_is_told_how_to_be_the_host(headless, name, make):
+    page = headless("your_data", visitor=True)
+    page.upload(name, make())
+    assert re.search("limit.*If you started this app", page.alerts)
+
+
+def test_uploads_are_private_and_the_hosts_runs_are_out_of_reach(headless):
     run = store.shipped().find(Request(methods="base").configs()[0])
-    folder = RunFolder(server.home / "data" / "runs")
-    hosts = folder.keep(replace(run, extras={"owner": "host"}))
-    before = folder.files()
-    forged = checkpoint.save(replace(run, scores=run.scores | {"test3": 0.123}), tmp_path / "forged.safetensors")
+    hosts_file = store.saved().keep(replace(run, extras={"owner": "host"}))
+    files_before = store.saved().files()
+    forged = replace(run, scores=run.scores | {"test3": 0.123})
 
-    page = visit(f"models?run={hosts.stem}", visitor=True)
-    expect(page.get_by_role("alert")).to_contain_text("was left out")
-    expect(page.get_by_role("button", name="Delete")).to_be_disabled()
-    page.locator("input[type=file]").set_input_files(forged)
-    expect(board(page, "model")).to_contain_text("12.3")
+    page = headless(f"models?run={hosts_file.stem}", visitor=True)
+    assert "was left out" in page.alerts and page.widget("button", "Delete").disabled
+    page.upload("forged.safetensors", checkpoint.to_bytes(forged))
+    assert score_on_test3(page, "model") == "12.3"
 
-    other = visit(page.url.rpartition("/")[2], visitor=True)
-    expect(other.get_by_role("alert")).to_contain_text("was left out")
-    other.get_by_role("link", name="Compare on this setting").click()
-    finished(other)
-    expect(board(other)).not_to_contain_text("12.3")
-    assert folder.files() == before
+    assert "was left out" in headless(f"models?run={page.link['run']}", visitor=True).alerts
+    assert score_on_test3(headless("?methods=base", visitor=True), "compare") != "12.3"
+    assert store.saved().files() == files_before
+    hosts_file.unlink()

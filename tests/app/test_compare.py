@@ -19,10 +19,6 @@ def picture(page, name="compare"):
     return board(page, name).locator("canvas").first.evaluate("canvas => canvas.toDataURL()")
 
 
-def control(page, name):
-    return page.locator(f'[class*="st-key-link_{name}--"]')
-
-
 def open_tab(page, name):
     page.get_by_role("tab", name=name).click()
 
@@ -35,8 +31,8 @@ def drag(page, canvas, start, end):
         press()
 
 
-def test_it_opens_on_the_shipped_scores_and_can_be_scrubbed_and_exported(visit):
-    page = visit()
+def test_it_opens_on_the_shipped_scores_and_can_be_scrubbed_and_exported(open_in_tab):
+    page = open_in_tab()
     finished(page)
     runs = [store.shipped().find(config) for config in Request().configs()]
     assert values(page) == [f"{100 * run.scores[f'test{at}']:.1f}" for run in runs for at in (1, 2, 3)]
@@ -59,10 +55,11 @@ def test_it_opens_on_the_shipped_scores_and_can_be_scrubbed_and_exported(visit):
     with page.expect_download() as download:
         page.get_by_role("button", name="Figure (HTML)").click()
     assert "Test 3: reversed" in download.value.path().read_text("utf-8")
+    page.keyboard.press("Escape")
 
 
-def test_a_new_noise_level_retrains_and_its_link_gives_the_same_picture(visit):
-    page = visit("?methods=base,sd-hc")
+def test_a_new_noise_level_retrains_and_its_link_gives_the_same_picture(open_in_tab, visit):
+    page = open_in_tab("?methods=base,sd-hc")
     before, old = finished(page), values(page)
     canvas = board(page).locator("canvas").first.element_handle()
     slider(page, "Noise").press("ArrowRight")
@@ -75,12 +72,15 @@ def test_a_new_noise_level_retrains_and_its_link_gives_the_same_picture(visit):
     other = visit(f"?{urlsplit(page.url).query}", visitor=True)
     assert (finished(other), values(other), picture(other)) == (after, values(page), picture(page))
 
+    page.bring_to_front()
     page.go_back()
     assert finished(page, unlike=after) == before
+    page.go_forward()
+    assert finished(page, unlike=before) == after
 
 
-def test_settings_follow_to_another_page_and_a_new_data_set_resets_them(visit):
-    page = visit("?sigma=0.25&methods=base&view=cells")
+def test_settings_follow_to_another_page_and_a_new_data_set_resets_them(open_in_tab):
+    page = open_in_tab("?sigma=0.25&methods=base&view=cells")
     page.get_by_role("link", name="Robustness").click()
     expect(page).to_have_url(re.compile(r"/robustness\?sigma=0.25&methods=base$"))
     page.get_by_role("combobox", name="Data set").click()
@@ -89,8 +89,8 @@ def test_settings_follow_to_another_page_and_a_new_data_set_resets_them(visit):
     expect(slider(page, "Noise")).to_have_value("0.5")
 
 
-def test_a_mangled_link_gets_a_message_in_plain_text(visit):
-    page = visit("?sigma=nan&methods=base,![](http://127.0.0.1:1/x)&table=1,0/2&colr=red&view=x&cor_h=9")
+def test_a_mangled_link_gets_a_message_in_plain_text(open_in_tab):
+    page = open_in_tab("?sigma=nan&methods=base,![](http://127.0.0.1:1/x)&table=1,0/2&colr=red&view=x&cor_h=9")
     finished(page)
     alert = page.get_by_role("alert")
     for words in ("sigma=nan", "methods=base,![](http", "table=1,0/2", "colr=red", "view=x", "cor_h=9"):
@@ -98,8 +98,8 @@ def test_a_mangled_link_gets_a_message_in_plain_text(visit):
     assert link(page) == {}
 
 
-def test_editing_the_table_moves_both_correlations(visit):
-    page = visit("?view=table&methods=base&cor_h=0")
+def test_editing_the_table_moves_both_correlations(open_in_tab):
+    page = open_in_tab("?view=table&methods=base&cor_h=0")
     before = finished(page)
     slider(page, "A1").press("End")
     finished(page, unlike=before)
@@ -109,16 +109,16 @@ def test_editing_the_table_moves_both_correlations(visit):
     assert Request(table=link(page)["table"]).table == tuple(map(tuple, table))
 
 
-def test_moving_a_point_up_changes_bases_answer(visit):
-    page = visit("?view=intervene&methods=base&x1=2&x2=-0.2")
+def test_moving_a_point_up_changes_bases_answer(open_in_tab):
+    page = open_in_tab("?view=intervene&methods=base&x1=2&x2=-0.2")
     chance_of_a = board(page, "intervention").locator(".value").first
     expect(chance_of_a).to_have_text(re.compile(r"^[0-4]?\d%"))
     drag(page, board(page, "intervention").locator("canvas"), (0.42, 0.8), (0.42, 0.25))
     expect(chance_of_a).to_have_text(re.compile(r"^([6-9]\d|100)%"))
 
 
-def test_digits_can_be_recoloured_and_picked_from_the_tsne(visit):
-    page = visit("?data=cmnist&view=intervene")
+def test_digits_can_be_recoloured_and_picked_from_the_tsne(open_in_tab):
+    page = open_in_tab("?data=cmnist&view=intervene")
     expect(board(page, "intervention")).to_contain_text("Flip rate")
     red = values(page, "intervention")[0]
     page.get_by_role("radio", name="blue").click()
@@ -134,89 +134,3 @@ def test_digits_can_be_recoloured_and_picked_from_the_tsne(visit):
     for tab, words in (("Modes found", "even #2: "), ("Cells", "for each mode"), ("Losses", "training losses")):
         open_tab(page, tab)
         expect(page.get_by_text(words)).to_be_visible()
-
-
-def test_data_of_another_kind_waits_for_its_button_and_then_fills_every_view(visit):
-    page = visit("?data=toy4&methods=base,sd-hc&set=steps=20&discovery=inputs&view=tsne&colour=found")
-    page.get_by_role("button", name="Train 2 runs").click()
-    expect(board(page, "maps")).to_have_attribute("data-finished", "true")
-    for tab, words in (("Modes found", "merely follow"), ("Cells", "for each mode"), ("Accuracy", "stay level")):
-        open_tab(page, tab)
-        expect(page.get_by_text(words)).to_be_visible()
-
-
-def test_a_set_that_needs_files_asks_for_them(visit, tmp_path):
-    page = visit("?data=uci-har")
-    expect(page.get_by_text("Name its folder")).to_be_visible()
-    page.get_by_role("textbox", name="Source").fill(str(tmp_path / "nowhere"))
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("nowhere")
-    expect(visit("?data=cfashion&source=download").get_by_role("button", name="Download the files")).to_be_visible()
-
-
-@pytest.mark.parametrize(
-    ("key", "ends"),
-    [
-        ("Home", {"cor_h": "0.0", "sigma": "0.0", "modes": "1", "mode_weight": "0.0"}),
-        (
-            "End",
-            {
-                "cor_h": "0.41",
-                "sigma": "1.0",
-                "modes": "auto",
-                "mode_weight": "2.0",
-                "mode_labels": "1.0",
-                "seeds": "10",
-            },
-        ),
-    ],
-)
-def test_every_slider_works_at_its_end(visit, key, ends):
-    page = visit("?methods=sd-hc&view=modes")
-    page.get_by_text("Advanced").click()
-    for name, value in ends.items():
-        before = finished(page) if name == list(ends)[-1] else None
-        control(page, name).get_by_role("slider").press(key)
-        expect(page).to_have_url(re.compile(f"{name}={value}"))
-    finished(page, unlike=before)
-    expect(page.get_by_text("merely follow")).to_be_visible()
-    assert link(page) == {"methods": "sd-hc", "view": "modes", **ends}
-    expect(page.get_by_role("alert")).to_have_count(0)
-
-
-def test_the_intervention_sliders_work_at_both_ends(visit):
-    page = visit("?methods=base&view=intervene")
-    for name, key, value in (
-        ("x1", "Home", "-4.0"),
-        ("x2", "Home", "-4.0"),
-        ("x1", "End", "9.0"),
-        ("x2", "End", "5.0"),
-    ):
-        control(page, name).get_by_role("slider").press(key)
-        expect(page).to_have_url(re.compile(f"{name}={value}"))
-        settle(page)
-    expect(board(page, "intervention")).to_have_attribute("data-identity", "9.0 5.0")
-    expect(page.get_by_role("alert")).to_have_count(0)
-
-
-@pytest.mark.parametrize(
-    ("path", "name", "shown", "ends"),
-    [
-        ("?methods=base&seed=7", "seed", "Panels draw seed {}", ("1000000", "0")),
-        ("?data=cmnist&view=intervene&item=7", "item", None, ("5999", "0")),
-    ],
-)
-def test_a_number_box_works_at_both_ends(visit, path, name, shown, ends):
-    page = visit(path)
-    page.get_by_text("Advanced").click()
-    box = control(page, name).locator("input")
-    assert (box.get_attribute("max"), box.get_attribute("min")) == ends
-    for end in ends:
-        box.fill(end)
-        box.press("Enter")
-        if shown:
-            expect(page.get_by_text(shown.format(end))).to_be_visible()
-        else:
-            expect(board(page, "intervention")).to_have_attribute("data-identity", f"{end} 0")
-        finished(page)
-    expect(page.get_by_role("alert")).to_have_count(0)

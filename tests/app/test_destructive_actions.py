@@ -1,39 +1,12 @@
-"""Cancel, Try again, Delete, Restore and Erase act on what they named, however often they are called."""
+"""Delete, Restore and Erase act on what they named, however often they are called."""
 
 from dataclasses import replace
 
 import pytest
-from sdhc_ui.background.requests import Call
 
 from sdhc.execution import store
 from sdhc.runs.request import Request
-from sdhc_ui import saved_runs
-from sdhc_ui.background import work
-from sdhc_ui.background.fair_queue import Queue
-
-
-@pytest.fixture
-def queue(monkeypatch):
-    """A queue with no workers, in which jobs wait for ever."""
-    monkeypatch.setattr(Queue, "_add_worker", lambda self: None)
-    return Queue()
-
-
-def test_cancel_leaves_the_training_of_an_earlier_click(queue):
-    shown, earlier = queue.submit("me", "slot", [Call("shown", print), Call("earlier", print)])
-    for _ in range(2):
-        work.cancel(queue, "me", "slot", {"shown"})
-    assert (shown.state, earlier.state) == ("dropped", "waiting")
-
-
-def test_try_again_restarts_the_failed_job_once_and_leaves_the_others(queue):
-    failed, other = queue.submit("me", "slot", [Call("failed", print), Call("other", print)])
-    queue._end(failed, "failed", "It broke.")
-    work.retry(queue, "me", "slot", [failed], seconds=1)
-    restarted = queue.find("failed")
-    work.retry(queue, "me", "slot", [failed], seconds=1)
-    assert queue.held("me", "slot") == [restarted, other]
-    assert (restarted.state, other.state) == ("waiting", "waiting")
+from sdhc_ui.saving import saved_runs
 
 
 @pytest.mark.parametrize("kind", [saved_runs.HostRuns, saved_runs.VisitorRuns])

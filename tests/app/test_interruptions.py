@@ -10,52 +10,55 @@ from sdhc.execution import store
 from sdhc.execution.run_folder import RunFolder
 from sdhc.runs.request import Request
 
+ENDLESS = "?methods=base&set=steps=100000"
+BRIEF = "?methods=base&set=steps=6000"
 
-def start(visit, link):
-    page = visit(link)
+
+def start_training(page):
     page.get_by_role("button", name="Train 1 run").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-    return page
-
-
-def test_training_survives_a_click_and_a_reload_and_can_be_cancelled(visit):
-    page = start(visit, "?methods=base&set=steps=100000")
     expect(board(page)).to_have_attribute("data-fields", "1")
+
+
+def test_training_survives_a_click_and_a_reload_and_can_be_cancelled(open_in_tab):
+    page = open_in_tab(ENDLESS)
+    start_training(page)
     expect(board(page)).to_have_attribute("data-finished", "false")
     page.get_by_role("tab", name="Cells").click()
     page.reload()
     expect(board(page)).to_have_attribute("data-fields", "1")
     page.get_by_role("button", name="Cancel").dblclick()
     expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
-    expect(visit("?methods=base&set=steps=100000").get_by_role("button", name="Train 1 run")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
 
 
-def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(visit, server):
-    page = start(visit, "?methods=base&set=steps=6000")
-    expect(board(page)).to_have_attribute("data-fields", "1")
-    (killed := max(server.workers(), key=lambda worker: worker.cpu_percent(0.2))).kill()
+def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(open_in_tab, server):
+    page = open_in_tab(BRIEF)
+    start_training(page)
+    busiest = max(server.workers(), key=lambda worker: worker.cpu_percent(0.2))
+    busiest.kill()
     finished(page)
-    assert len(server.workers()) >= 2 and killed not in server.workers()
+    assert len(server.workers()) >= 2 and busiest not in server.workers()
     scores = board(page).locator(".value").all_inner_texts()
-    kept = RunFolder(server.home / "data" / "runs").keep(store.find_run(Request().configs()[0]))
-    content = kept.read_bytes()
+    saved = RunFolder(server.home / "data" / "runs").keep(store.find_run(Request().configs()[0]))
+    content = saved.read_bytes()
 
-    page = start(visit, "?methods=base&set=steps=100000")
-    expect(board(page)).to_have_attribute("data-fields", "1")
+    start_training(open_in_tab(ENDLESS))
     workers = server.workers()
     host_link = server.host_link
     server.process.kill()
     server.process.wait()
-    until_gone(workers)
+    wait_until_gone(workers)
     server.start()
     assert server.host_link == host_link
     expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
-    page = visit("?methods=base&set=steps=6000")
-    finished(page)
-    assert (board(page).locator(".value").all_inner_texts(), kept.read_bytes()) == (scores, content)
+    finished(open_in_tab(BRIEF))
+    assert board(page).locator(".value").all_inner_texts() == scores
+    assert saved.read_bytes() == content
 
 
-def until_gone(workers):
+def wait_until_gone(workers):
     """Nothing may reap an orphan in a container, so a zombie counts as gone."""
     for _ in range(PATIENCE_MS // 100):
         _, workers = psutil.wait_procs(workers, 0.1)

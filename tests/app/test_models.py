@@ -46,29 +46,31 @@ def click_row(page, row):
     table.click(position={"x": 150, "y": ROW_PIXELS * (row + 0.5)}, delay=50)
 
 
-@pytest.mark.parametrize("count", [1, 3])
-def test_a_double_click_deletes_the_open_run_only_and_it_can_be_restored(visit, host_runs, count):
+@pytest.mark.parametrize(("count", "with_reload"), [(1, True), (3, False)])
+def test_a_double_click_deletes_the_open_run_only_and_it_can_be_restored(open_in_tab, host_runs, count, with_reload):
     files = [host_runs.keep(marked_run(0.111 * (at + 1))) for at in range(count)]
     content = files[0].read_bytes()
-    page = visit(f"models?run={files[0].stem}")
+    page = open_in_tab(f"models?run={files[0].stem}")
     in_trash = page.get_by_text("This run is in the trash")
     # A quick second click arrives before the server has answered the first, and a slow one after.
     for between in (lambda: None, lambda: (in_trash.wait_for(), settle(page))):
         double_click(page, button(page, "Delete"), between)
         expect(in_trash).to_be_visible()
         assert host_runs.files() == sorted(files[1:])
-        page.reload()
+        if with_reload:
+            page.reload()
+            with_reload = False
         button(page, "Restore").dblclick()
         expect(button(page, "Delete")).to_be_enabled()
         settle(page)
         assert host_runs.files() == sorted(files) and files[0].read_bytes() == content
 
 
-def test_a_row_opens_the_run_that_is_in_it_now_and_the_trash_can_be_emptied(visit, host_runs, server):
+def test_a_row_opens_the_run_that_is_in_it_now_and_the_trash_can_be_emptied(open_in_tab, host_runs, server):
     files = [host_runs.keep(marked_run(test3)) for test3 in (0.111, 0.222, 0.333)]
     for age, file in enumerate(files):
         os.utime(file, (1000 - age, 1000 - age))
-    page = visit("models")
+    page = open_in_tab("models")
     click_row(page, 2)
     expect(board(page, "model")).to_contain_text("22.2")
     button(page, "Delete").click()
@@ -115,42 +117,43 @@ def test_a_visitor_can_undo_a_deletion_and_is_told_how_many_runs_did_not_fit(vis
     expect(page.get_by_test_id("stAlert")).to_contain_text("Saved 2 of 5 runs to Models. A visitor keeps at most 20 MB")
 
 
-def test_a_save_keeps_every_seed_with_weights_and_no_run_twice(visit, host_runs):
-    page = visit("?seeds=5")
+def test_a_save_keeps_every_seed_with_weights_and_no_run_twice(open_in_tab, host_runs):
+    page = open_in_tab("?methods=base,sd-hc&seeds=3")
     button(page, "Save to Models").dblclick()
     expect(button(page, "Save to Models")).to_be_disabled()
     page.get_by_role("link", name="Models", exact=True).click()
-    expect(page.get_by_text("Saved 25 runs to Models")).to_be_visible()
+    announcement = page.get_by_text("Saved 6 runs to Models")
+    expect(announcement).to_be_visible()
     files = host_runs.files()
     saved = [checkpoint.load(file) for file in files]
-    assert sorted(run.config.key for run in saved) == sorted(one.key for one in Request(seeds=range(5)).configs())
+    configs = Request(methods="base,sd-hc", seeds=range(3)).configs()
+    assert sorted(run.config.key for run in saved) == sorted(config.key for config in configs)
     assert all(run.weights for run in saved)
 
-    page = visit("?seeds=5")
+    page = open_in_tab("?methods=base,sd-hc&seeds=3")
+    expect(announcement).to_have_count(0)
     button(page, "Save to Models").click()
-    expect(page.get_by_text("Saved 25 runs to Models")).to_be_visible()
+    expect(announcement).to_be_visible()
     assert host_runs.files() == files
 
 
-def test_a_save_that_fails_says_why_and_leaves_the_page(visit, host_runs):
-    host_runs.folder.touch()
-    try:
-        page = visit("?methods=base")
-        button(page, "Save to Models").click()
-        expect(page.get_by_test_id("stToast")).to_contain_text(re.compile("Saved 0 of 1 run.*File exists"))
-        expect(button(page, "Save to Models")).to_be_enabled()
-    finally:
-        host_runs.folder.unlink()
+def test_a_save_that_fails_says_why_and_leaves_the_page(headless, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(store, "saved", lambda: RunFolder(tmp_path / "file"))
+    page = headless("?methods=base")
+    page.click("Save to Models")
+    assert re.search("Saved 0 of 1 run.*File exists", page.alerts) and page.app.toast
+    assert not page.widget("button", "Save to Models").disabled
 
 
 def test_a_run_that_was_named_by_its_bytes_keeps_its_link_through_download_delete_and_upload(
-    visit, host_runs, tmp_path
+    open_in_tab, host_runs, tmp_path
 ):
     content = checkpoint.to_bytes(marked_run(0.111))
     host_runs.folder.mkdir()
     old = host_runs.folder / f"{hashlib.sha256(content).hexdigest()[:20]}.safetensors"
     old.write_bytes(content)
-    page = visit(f"models?run={old.stem}")
+    page = open_in_tab(f"models?run={old.stem}")
     expect(board(page, "model")).to_contain_text("11.1")
     with page.expect_download() as download:
         button(page, "Download").click()

@@ -8,8 +8,9 @@ from sdhc.reproduction.reproducing import shipped
 from sdhc.reproduction.verdicts import findings
 
 
-def test_the_page_shows_every_claim_and_each_table_beside_the_papers(visit):
-    page, outcomes = visit("paper"), shipped().outcomes
+def test_the_page_shows_every_claim_and_each_table_beside_the_papers(open_in_tab):
+    page = open_in_tab("paper")
+    outcomes = shipped().outcomes
     claims = [one for outcome in outcomes for one in findings(outcome)]
     rows = page.locator("tbody tr")
     expect(rows).to_have_count(len(claims))

@@ -1,14 +1,16 @@
 """The plug-in of docs/extending.md, in the app."""
 
 import re
+import signal
+import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.serving import Server
+from benchmarks.serving import PATIENCE_MS, Server
 
 
-def test_a_plug_ins_data_method_discovery_and_encoder_train_in_the_app(context, tmp_path):
+def test_a_plug_ins_four_parts_train_in_the_app_which_ends_quietly_on_ctrl_c(context, tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")
     plugin = tmp_path / "mine.py"
     plugin.write_text("\n".join(re.findall(r"```python\n(# mine\.py\n.*?)```", manual, re.DOTALL)), "utf-8")
@@ -17,4 +19,10 @@ def test_a_plug_ins_data_method_discovery_and_encoder_train_in_the_app(context, 
         page.get_by_role("button", name="Train").click()
         expect(page.get_by_text(re.compile(r"\(test 3\): Decorrelate [89]\d\.\d%"))).to_be_visible()
         expect(page.get_by_test_id("stAlert")).to_have_count(0)
-    assert "Uncaught app" not in server.log.read_text()
+        workers = server.workers()
+        if sys.platform != "win32":
+            for process in (server.process, *workers):
+                process.send_signal(signal.SIGINT)
+            assert server.process.wait(PATIENCE_MS / 1000) == 0
+            assert not any(worker.is_running() for worker in workers)
+    assert not re.search("Uncaught app|Traceback|Aborted", server.log.read_text())

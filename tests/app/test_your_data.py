@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 import sdhc
@@ -12,8 +14,8 @@ def choose(page, target, nuisance):
         settle(page)
 
 
-def test_an_upload_is_previewed_audited_and_leaves_as_a_model(visit, tmp_path):
-    page = visit("your_data")
+def test_an_upload_is_previewed_audited_and_leaves_as_a_model(open_in_tab, tmp_path):
+    page = open_in_tab("your_data")
     expect(page.get_by_role("heading", name="Hidden correlation")).to_be_visible()
 
     name = "![x](http://127.0.0.1:9/x.png)"
@@ -30,25 +32,43 @@ def test_an_upload_is_previewed_audited_and_leaves_as_a_model(visit, tmp_path):
     assert (rows["prediction"] == rows["condition"]).mean() > 0.75
 
 
-def test_the_bins_and_the_window_work_at_both_ends(visit, tmp_path):
-    rows = "".join(f"{'ab'[at // 1200]},{at // 20 % 60},{at * 7919 % 101}\n" for at in range(2400))
-    (file := tmp_path / "signal.csv").write_text(f"state,heat,signal\n{rows}")
-    page = visit("your_data", wait=False)
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_text("2,400 rows and 3 columns")).to_be_visible()
-    choose(page, "state", "heat")
-    page.get_by_text("Recordings and features").click()
+def test_a_decimal_mark_chosen_for_one_upload_does_not_carry_over_to_the_next(open_in_tab):
+    open_in_tab("lesson")  # Drops any earlier upload.
+    page = open_in_tab("your_data")
+    decimal_mark = page.get_by_role("combobox", name="Decimal mark")
 
-    def enter(label, value):
-        page.get_by_role("spinbutton", name=label).fill(str(value))
-        page.keyboard.press("Enter")
+    def upload(name, row_count):
+        content = "state;heat\n" + "".join(f"a;{row},125\n" for row in range(1, row_count + 1))
+        page.locator("input[type=file]").set_input_files(
+            {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+        )
+        expect(page.get_by_text(f"{row_count} rows and 2 columns")).to_be_visible()
+        settle(page)
+        if not decimal_mark.is_visible():
+            page.get_by_text("How the file is written").click()
 
-    binned = page.get_by_text("was cut into the bins")
-    enter("Bins of the nuisance", 50)
-    expect(binned).to_contain_text("and 42 more")
-    enter("Bins of the nuisance", 0)
-    expect(binned).to_have_count(0)
-    enter("Window length", 4)
-    expect(page.get_by_text("Cut 600 windows of 4 rows")).to_be_visible()
-    enter("Window length", 2**53 - 1)
-    expect(page.get_by_role("alert")).to_contain_text("the longest run has 20")
+    upload("first.csv", 30)
+    decimal_mark.click()
+    page.get_by_role("option", name="Point: 1,234.5").click()
+    expect(decimal_mark).to_have_value("Point: 1,234.5")
+    settle(page)
+    upload("second.csv", 40)
+    expect(decimal_mark).not_to_have_value("Point: 1,234.5")
+
+
+def test_the_bins_and_the_window_work_at_both_ends(headless):
+    rows = "".join(f"{'ab'[row // 1200]},{row // 20 % 60},{row * 7919 % 101}\n" for row in range(2400))
+    page = headless("your_data")
+    page.upload("signal.csv", f"state,heat,signal\n{rows}".encode())
+    assert "2,400 rows and 3 columns" in page.text
+    page.set("selectbox", "Target (a1)", "state")
+    page.set("selectbox", "Nuisance (a2)", "heat")
+
+    page.set("number_input", "Bins of the nuisance", 50)
+    assert re.search("was cut into the bins.*and 42 more", page.text)
+    page.set("number_input", "Bins of the nuisance", 0)
+    assert "was cut into the bins" not in page.text
+    page.set("number_input", "Window length", 4)
+    assert "Cut 600 windows of 4 rows" in page.text
+    page.set("number_input", "Window length", 2**53 - 1)
+    assert "the longest run has 20" in page.alerts
