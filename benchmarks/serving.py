@@ -79,10 +79,13 @@ class Server:
 
 
 @contextlib.contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     expect.set_options(timeout=PATIENCE_MS)
-    quiet = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=quiet) as browser:
+    arguments = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server", *flags]
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=CHROMIUM, args=arguments) as browser,
+    ):
         yield browser
 
 

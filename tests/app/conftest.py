@@ -38,7 +38,8 @@ def headless(monkeypatch):
 def browser():
     if serving.CHROMIUM is None:
         pytest.skip("Chromium is not on PATH")
-    with serving.chromium() as browser:
+    # Emulating a GPU costs more than all the rest of drawing a page.
+    with serving.chromium("--disable-gpu", "--disable-software-rasterizer") as browser:
         yield browser
 
 
