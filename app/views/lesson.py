@@ -10,13 +10,18 @@ from sdhc_ui.page_data.comparisons import LESSON_SEEDS
 from sdhc_ui.page_data.sweeps import AXES, max_cor_h
 
 # By the second click of a slow double click, the next step has put its own Next, or an answer, under the pointer.
+# A radio button that misses a click makes up its own, which is not `isTrusted`, so that one is ignored too.
 IGNORE_SECOND_CLICK_AFTER_NEXT = """<script>
-if (!("lessonClickedNext" in window)) {
-  window.lessonClickedNext = false;
+if (!window.lessonGuardsNext) {
+  window.lessonGuardsNext = true;
+  let startedOnNext = false;
+  let isRepeat = false;
   addEventListener("click", (event) => {
-    if (event.detail < 2) {
-      window.lessonClickedNext = Boolean(event.target.closest('[class*="st-key-next_"]'));
-    } else if (window.lessonClickedNext) {
+    if (event.isTrusted) {
+      isRepeat = event.detail > 1;
+      if (!isRepeat) startedOnNext = Boolean(event.target.closest('[class*="st-key-next_"]'));
+    }
+    if (startedOnNext && isRepeat) {
       event.preventDefault();
       event.stopPropagation();
     }

@@ -51,6 +51,7 @@ def test_a_double_click_on_next_goes_one_step_and_answers_nothing(open_in_tab):
         target.hover()
         page.mouse.down(click_count=2)
         page.mouse.up(click_count=2)
+    page.wait_for_timeout(300)  # Time for a wrong click to take effect.
     page.locator(".st-key-next_2 button").click()
     expect(page.get_by_text("BASE takes the shortcut")).to_be_visible()
     page.go_back()

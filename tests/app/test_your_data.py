@@ -48,7 +48,7 @@ def test_a_decimal_mark_chosen_for_one_upload_does_not_carry_over_to_the_next(op
             page.get_by_text("How the file is written").click()
 
     upload("first.csv", 30)
-    decimal_mark.click()
+    decimal_mark.fill("Point")
     page.get_by_role("option", name="Point: 1,234.5").click()
     expect(decimal_mark).to_have_value("Point: 1,234.5")
     settle(page)
