@@ -44,7 +44,7 @@ def sweeps() -> list[PageSweep]:
 
 def _in_full(run: Run) -> Run:
     """With its t-SNE, and without what no page reads."""
-    arrays = {name: run.arrays[name] for name in ("modes", "snapshots") if name in run.arrays}
+    arrays: dict[str, torch.Tensor] = {name: run.arrays[name] for name in ("modes", "snapshots") if name in run.arrays}
     arrays["map"] = torch.tensor(projections.representation_map(ignore_progress, run)).contiguous()
     return replace(run, arrays=arrays)
 

@@ -45,7 +45,7 @@ def headline(request: Request, results: RunsSoFar) -> str:
     if not runs:
         return ""
     test = scores.tests_of(runs[0])[-1]
-    quoted = []
+    quoted: list[str] = []
     for method_runs in scores.by_method(runs).values():
         label = method_runs[0].label
         if not quoted or label in HEADLINE_METHODS:

@@ -125,7 +125,7 @@ def marked_answer(method: str, pet_probability: float, truth: int) -> str:
 def show_mode_sheets(dogs: Dogs) -> None:
     composites = canine.composites_of(dogs.data)
     modes = np.array(dogs.modes)
-    for row_of_modes in itertools.batched(np.unique(modes), GRID_COLUMNS, strict=False):
+    for row_of_modes in itertools.batched(sorted(set(dogs.modes)), GRID_COLUMNS, strict=False):
         for column, mode in zip(st.columns(GRID_COLUMNS), row_of_modes, strict=False):
             with column:
                 show_mode_sheet(dogs, composites, mode, members=np.flatnonzero(modes == mode))

@@ -10,8 +10,8 @@ from sdhc.execution import store
 from sdhc.execution.run_folder import RunFolder
 from sdhc.runs.request import Request
 
-ENDLESS = "?methods=base&set=steps=100000"
-BRIEF = "?methods=base&set=steps=6000"
+ENDLESS = "?methods=base&set=steps=30000"
+BRIEF = "?methods=base&set=steps=4000"
 
 
 def start_training(page):

@@ -112,7 +112,7 @@ def run_stack(stack: Sequence[Work], on_progress: OnProgress) -> list[Any]:
 
 
 def _train(trainings: Sequence[Training], on_progress: OnProgress) -> list[Outcomes]:
-    previews = {}
+    previews: dict[str, Preview] = {}
     for training in trainings:
         if training.preview:
             previews |= {config.key: training.preview for config in training.configs}

@@ -51,7 +51,7 @@ def _used_back_or_forward() -> bool:
     """Streamlit has no public name for this. Should it drop this one, only Back and Forward stop working.
 
     `st.query_params` cannot stand in, because a link gone back to looks just like a browser's copy that is a moment
-    old. HISTORY_FIGURES
+    old. Trusting it on every run loses the user's moves on a slow network, as tests/app/test_slow_network.py shows.
     """
     return getattr(get_script_run_ctx(), "is_history_navigation", False)
 
