@@ -4,34 +4,46 @@ from typing import Any
 
 import numpy as np
 
-from sdhc.data.dataset import Dataset
+from sdhc.data.dataset import NUISANCE, TARGET, Dataset
 from sdhc.networks.model import Model
 
+CELL_PRIOR_COUNT = 3
+"""In a balanced accuracy, a cell of n rows has weight n / (n + this), so that a handful of rows counts for less."""
 
-def contingency(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None = None, least: int = 0) -> np.ndarray:
-    height = max(int(rows.max()) + 1, least)
-    width = max(int(columns.max()) + 1, least)
-    return np.bincount(rows * width + columns, weights, height * width).reshape(height, width)
+
+def contingency(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None = None, min_size: int = 0
+) -> np.ndarray:
+    """Count each pair of labels, or sum its weights, in a table of at least `min_size` rows and columns."""
+    height = max(int(rows.max()) + 1, min_size)
+    width = max(int(columns.max()) + 1, min_size)
+    return np.bincount(rows * width + columns, weights, minlength=height * width).reshape(height, width)
 
 
 def accuracy_and_f1(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """Weighted accuracy, and the macro F1 over the classes that occur or are predicted."""
-    confusion = contingency(truth, predicted, weights, int(max(truth.max(), predicted.max())) + 1)
-    right = confusion.diagonal()
-    mentions = confusion.sum(0) + confusion.sum(1)
-    return float(right.sum() / confusion.sum()), float(np.mean(2 * right[mentions > 0] / mentions[mentions > 0]))
+    class_count = int(max(truth.max(), predicted.max())) + 1
+    confusion = contingency(truth, predicted, weights, min_size=class_count)
+    correct = confusion.diagonal()
+    true_plus_predicted = confusion.sum(1) + confusion.sum(0)
+    present = true_plus_predicted > 0
+    f1 = 2 * correct[present] / true_plus_predicted[present]
+    return float(correct.sum() / confusion.sum()), float(f1.mean())
 
 
-def cell_accuracy(right: np.ndarray, groups: np.ndarray, nuisance: np.ndarray) -> np.ndarray:
-    """Shape (groups, nuisance values); NaN where a cell has no rows."""
-    sizes = contingency(groups, nuisance)
-    return contingency(groups, nuisance, right) / np.where(sizes, sizes, np.nan)
+def cell_accuracy(correct: np.ndarray, modes: np.ndarray, nuisance: np.ndarray) -> np.ndarray:
+    """The share of correct rows in each cell, shape (modes, nuisance values); NaN where a cell has no rows."""
+    sizes = contingency(modes, nuisance)
+    return contingency(modes, nuisance, correct) / np.where(sizes > 0, sizes, np.nan)
 
 
-def balanced_accuracy(right: np.ndarray, groups: np.ndarray, nuisance: np.ndarray) -> float:
-    """Accuracy with every (group, nuisance) cell counting alike, bar those of a handful of rows, which count less."""
-    sizes = contingency(groups, nuisance)
-    return float((contingency(groups, nuisance, right) / (sizes + 3)).sum() / (sizes / (sizes + 3)).sum())
+def balanced_accuracy(correct: np.ndarray, modes: np.ndarray, nuisance: np.ndarray) -> float:
+    """The mean accuracy of the (mode, nuisance) cells, in which all but the smallest cells count alike."""
+    sizes = contingency(modes, nuisance)
+    smoothed_sizes = sizes + CELL_PRIOR_COUNT
+    weighted_accuracies = contingency(modes, nuisance, correct) / smoothed_sizes
+    cell_weights = sizes / smoothed_sizes
+    return float(weighted_accuracies.sum() / cell_weights.sum())
 
 
 def evaluate(model: Model, data: Dataset) -> tuple[dict[str, float], dict[str, Any]]:
@@ -40,19 +52,31 @@ def evaluate(model: Model, data: Dataset) -> tuple[dict[str, float], dict[str, A
     Scores of the target go by the test's name. With several scored attributes, each has its own as well.
     """
     labels = data.test.rows.labels.numpy()
-    predictions = [model.predict(data.test.rows, k).numpy() for k in range(data.scored)]
+    predictions = [model.predict(data.test.rows, attribute).numpy() for attribute in range(data.scored)]
     scores = {}
-    for name, weights in data.tests.items():
-        each = [accuracy_and_f1(labels[:, k], predicted, weights.numpy()) for k, predicted in enumerate(predictions)]
-        scores[name], scores[f"{name}_f1"] = each[0]
-        if len(each) > 1:
-            scores |= {f"{name}_{data.attributes[k].name}": accuracy for k, (accuracy, _) in enumerate(each)}
-    groups = labels if data.test.modes is None else data.test.modes.numpy()
-    cells = cell_accuracy(predictions[0] == labels[:, 0], groups[:, 0], labels[:, 1])
+    for test, weights in data.tests.items():
+        for attribute, predicted in enumerate(predictions):
+            accuracy, f1 = accuracy_and_f1(labels[:, attribute], predicted, weights.numpy())
+            if attribute == TARGET:
+                scores[test] = accuracy
+                scores[f"{test}_f1"] = f1
+            if data.scored > 1:
+                scores[f"{test}_{data.attributes[attribute].name}"] = accuracy
+
+    # Without true modes, each target value counts as one mode.
+    modes = labels if data.test.modes is None else data.test.modes.numpy()
+    correct = predictions[TARGET] == labels[:, TARGET]
+    cells = cell_accuracy(correct, modes[:, TARGET], labels[:, NUISANCE])
     scores["worst_cell"] = float(np.nanmin(cells))
     if data.twins > 1:
-        twins = predictions[0].reshape(data.twins, -1)
-        scores["flip_rate"] = float((twins != twins[0]).any(0).mean())
+        scores["flip_rate"] = _flip_rate(predictions[TARGET], data.twins)
     if data.limits:
-        scores["limit"] = data.limits[0]
+        scores["limit"] = data.limits[TARGET]
     return scores, {"cells": [[None if np.isnan(cell) else cell for cell in row] for row in cells.tolist()]}
+
+
+def _flip_rate(predicted: np.ndarray, twins: int) -> float:
+    """The share of items whose prediction changes with the nuisance. Every item occurs once under each value."""
+    by_nuisance = predicted.reshape(twins, -1)
+    flips = (by_nuisance != by_nuisance[0]).any(0)
+    return float(flips.mean())

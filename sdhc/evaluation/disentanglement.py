@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from scipy.special import entr
 
-from sdhc.data.dataset import Dataset
+from sdhc.data.dataset import NUISANCE, TARGET, Dataset
 from sdhc.errors import InputError
 from sdhc.networks.model import Model
 
@@ -22,15 +22,18 @@ def probed_information(z: np.ndarray, labels: np.ndarray, items: np.ndarray, see
     from sklearn.neural_network import MLPClassifier
     from sklearn.preprocessing import StandardScaler
 
-    fitted = np.isin(items, np.random.default_rng(seed).permutation(np.unique(items))[::2])
+    training_items = np.random.default_rng(seed).permutation(np.unique(items))[::2]
+    in_training = np.isin(items, training_items)
     z = StandardScaler().fit_transform(z)
     probe = MLPClassifier((32,), alpha=0.1, learning_rate_init=0.01, max_iter=15, random_state=seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        probe.fit(z[fitted], labels[fitted])
-    held = labels[~fitted]
-    chances = (probe.predict_proba(z[~fitted]) * (probe.classes_ == held[:, None])).sum(1)
-    entropy = entr(np.bincount(held) / len(held)).sum()
-    return max(float(entropy + np.log(chances.clip(1e-6)).mean()), 0.0)
+        probe.fit(z[in_training], labels[in_training])
+    test_labels = labels[~in_training]
+    is_true_class = probe.classes_ == test_labels[:, None]
+    true_class_probability = (probe.predict_proba(z[~in_training]) * is_true_class).sum(1)
+    cross_entropy = -np.log(true_class_probability.clip(1e-6)).mean()
+    entropy = entr(np.bincount(test_labels) / len(test_labels)).sum()
+    return max(float(entropy - cross_entropy), 0.0)
 
 
 def disentanglement(model: Model, data: Dataset, seed: int = 0) -> dict[str, float]:
@@ -42,13 +45,14 @@ def disentanglement(model: Model, data: Dataset, seed: int = 0) -> dict[str, flo
     if data.twins < 2:
         raise InputError(UNSUITED)
     rows = data.test.rows
-    each = len(data.test.rows) // data.twins
+    item_count = len(rows) // data.twins
     z = model.encode(rows)
     labels = rows.labels.numpy()
-    items = np.arange(len(rows)) % each
-    wrong = model.heads[0](z).argmax(1).numpy() != labels[:, 0]
-    read = items < PROBE_ITEMS
+    items = np.arange(len(rows)) % item_count
+    predicted = model.heads[TARGET](z).argmax(1).numpy()
+    wrong = predicted != labels[:, TARGET]
+    probed = items < PROBE_ITEMS
     return {
-        "mi": probed_information(z.numpy()[read], labels[read, 1], items[read], seed),
+        "mi": probed_information(z.numpy()[probed], labels[probed, NUISANCE], items[probed], seed),
         "dci_i": float(np.average(wrong, weights=data.tests["test2"].numpy())),
     }

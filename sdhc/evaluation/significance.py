@@ -12,10 +12,11 @@ def paired_p(first: ArrayLike, second: ArrayLike) -> float:
 
     Pairs that lack a score are dropped. With fewer than two left there is no test, and the result is NaN.
     """
-    gaps = np.asarray(first, float) - np.asarray(second, float)
-    gaps = gaps[~np.isnan(gaps)]
-    if len(gaps) < 2:
+    differences = np.asarray(first, float) - np.asarray(second, float)
+    differences = differences[~np.isnan(differences)]
+    if len(differences) < 2:
         return float("nan")
-    if np.ptp(gaps) < 1e-12:
-        return float(abs(gaps[0]) < 1e-12)
-    return float(scipy.stats.ttest_1samp(gaps, 0).pvalue)
+    if np.ptp(differences) < 1e-12:
+        # With no variance the t statistic is undefined, and the one difference decides.
+        return 1.0 if abs(differences[0]) < 1e-12 else 0.0
+    return float(scipy.stats.ttest_1samp(differences, 0).pvalue)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sdhc.methods.independence import Independence, WassersteinIndependence
 from sdhc.methods.method import ATTRIBUTES, Method, Stage, Term
-from sdhc.methods.pretraining import BetaTcVae, BetaVae, Contrast, Reconstruction
+from sdhc.methods.pretraining import BetaTcVae, BetaVae, InfoNce, Reconstruction
 from sdhc.methods.sampling import Corrupt, Transport, balance_cells, balance_groups
 from sdhc.methods.supervised import ModeLoss, WorstGroupLoss
 from sdhc.methods.unconditional import AttributeAdversary, FactorisedSupport, MeanDiscrepancy, RepresentationAdversary
@@ -15,17 +15,19 @@ MODES = Term(ModeLoss)
 MODE_INDEPENDENCE = Term(Independence)
 
 
-def _paper(label: str, colour: str, summary: str, *terms: Term, **more: Any) -> Method:
-    return Method(label, (Stage((ATTRIBUTES, *terms)),), origin="paper", colour=colour, summary=summary, **more)
+def _paper(label: str, colour: str, summary: str, *terms: Term, **fields: Any) -> Method:
+    """A method of the paper: one stage, with the attribute loss and these terms."""
+    return Method(label, (Stage((ATTRIBUTES, *terms)),), origin="paper", colour=colour, summary=summary, **fields)
 
 
-def _variant(suffix: str, colour: str, summary: str, *terms: Term, **more: Any) -> Method:
-    more = {"modes": "discovered", **more}
-    return _paper(f"SD-HC{suffix}", colour, summary, *(terms or (MODES, MODE_INDEPENDENCE)), **more)
+def _variant(suffix: str, colour: str, summary: str, *terms: Term, modes: str = "discovered", **fields: Any) -> Method:
+    """SD-HC, with these terms in place of its own if any are given."""
+    terms = terms or (MODES, MODE_INDEPENDENCE)
+    return _paper(f"SD-HC{suffix}", colour, summary, *terms, modes=modes, **fields)
 
 
-def _rival(label: str, colour: str, summary: str, *stages: Stage, **more: Any) -> Method:
-    return Method(label, stages, origin="literature", colour=colour, summary=summary, **more)
+def _literature(label: str, colour: str, summary: str, *stages: Stage, **fields: Any) -> Method:
+    return Method(label, stages, origin="literature", colour=colour, summary=summary, **fields)
 
 
 BASE = _paper("BASE", "#8A8F98", "Plain supervised training.")
@@ -94,17 +96,17 @@ METHODS = Registry[Method](
             colour="#009E73",
             summary="Not from the paper: balances the nuisance within each discovered mode, with no adversary.",
         ),
-        "balanced": _rival(
+        "balanced": _literature(
             "Balanced", "#D55E00", "Draws each visible (target, nuisance) group equally.", Stage(weigh=balance_groups)
         ),
-        "george": _rival(
+        "george": _literature(
             "GEORGE",
             "#CC79A7",
             "GroupDRO on the discovered modes, crossed with the nuisance.",
             Stage((Term(WorstGroupLoss),), weigh=balance_cells),
             modes="discovered",
         ),
-        "dfr": _rival(
+        "dfr": _literature(
             "DFR",
             "#B8A000",
             "BASE, with its last layer refitted on group-balanced validation rows.",
@@ -127,7 +129,7 @@ PRETRAININGS = Registry[Stage](
     {
         "base": Stage(),
         "ae": Stage((ATTRIBUTES, Term(Reconstruction))),
-        "infonce": Stage((ATTRIBUTES, Term(Contrast)), alter=Corrupt, views=2),
+        "infonce": Stage((ATTRIBUTES, Term(InfoNce)), alter=Corrupt, views=2),
         "beta-vae": Stage((Term(BetaVae),)),
         "beta-tcvae": Stage((Term(BetaTcVae),)),
     },

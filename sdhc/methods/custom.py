@@ -1,12 +1,12 @@
 """A constraint written for one model, in plain PyTorch."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from sdhc.methods.objective import Block, Member, Objective, Outputs, Role, Unit
+from sdhc.methods.objective import BlockLabels, Objective, Outputs, Role, StackMember, Unit
 
 
 class Constraint(nn.Module):
@@ -23,36 +23,47 @@ class Constraint(nn.Module):
         super().__init__()
 
 
+class ConstraintSpec(NamedTuple):
+    constraint: type[Constraint]
+    options: dict[str, Any]
+
+
 class CustomPenalty(Objective):
+    """Runs a `Constraint` as an `Objective`, one unit after another."""
+
     label = "constraint"
     role: ClassVar[Role] = "penalty"
     pairs = True
 
     def __init__(self, units: Sequence[Unit]) -> None:
         super().__init__(units)
-        self.constraints = nn.ModuleList(self.built(lambda unit: unit.part[0](unit.member.width, **unit.part[1])))
+        self.nuisances = self.per_unit(lambda unit: unit.nuisance)
+        constraints = self.build_modules(lambda unit: unit.spec.constraint(unit.member.width, **unit.spec.options))
+        self.constraints = nn.ModuleList(constraints)
 
     @classmethod
-    def units_of(cls, member: Member, **options: Any) -> list[Unit]:
+    def units_of(cls, member: StackMember, **options: Any) -> list[Unit]:
         constraint = options.pop("constraint")
-        return [Unit(member, k, (constraint, options)) for k in member.scored]
+        return [Unit(member, attribute, ConstraintSpec(constraint, options)) for attribute in member.scored_attributes]
 
     @classmethod
-    def kind(cls, unit: Unit) -> Hashable:
-        return unit.part[0]
+    def group_key(cls, unit: Unit) -> Hashable:
+        return unit.spec.constraint
 
-    def plan(self, block: Block) -> tuple[Tensor, ...]:
-        return block.values[self.models, (self.attributes == 0).long()].transpose(0, 1), self.own(block.modes)
+    def plan(self, labels: BlockLabels) -> tuple[Tensor, ...]:
+        return self.select_labels(labels.values, self.nuisances), self.select_labels(labels.modes)
 
-    def forward(self, out: Outputs, nuisances: Tensor, modes: Tensor) -> Tensor:
+    def forward(self, outputs: Outputs, nuisances: Tensor, modes: Tensor) -> Tensor:
         losses = []
-        for (member, k, _), constraint, nuisance, mode in zip(
-            self.units, self.constraints, nuisances, modes, strict=True
-        ):
-            other = torch.cat([out.z[member.slots[j]] for j in member.others(k)], 1)
-            losses.append(constraint(out.z[member.slots[k]], other, nuisance, mode))
+        for unit, constraint, nuisance, mode in zip(self.units, self.constraints, nuisances, modes, strict=True):
+            slots = unit.member.slots
+            others = [outputs.z[slots[other]] for other in unit.member.other_attributes(unit.attribute)]
+            z = outputs.z[slots[unit.attribute]]
+            losses.append(constraint(z, torch.cat(others, 1), nuisance, mode))
         return torch.stack(losses)
 
 
 class CustomAdversary(CustomPenalty):
+    """The same, for a `Constraint` that is adversarial."""
+
     role = "adversary"

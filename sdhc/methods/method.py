@@ -1,4 +1,4 @@
-"""A method is a row: stages, each with its losses and its way of drawing rows."""
+"""What defines a method: its stages of training, each with its losses and its way of drawing rows."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -32,11 +32,13 @@ ATTRIBUTES = Term(AttributeLoss)
 
 @dataclass(frozen=True)
 class Stage:
+    """One stretch of training: the losses to sum, and how batches are drawn."""
+
     terms: tuple[Term, ...] = (ATTRIBUTES,)
     weigh: Weigh | None = None
-    """None draws every row once an epoch."""
+    """Gives each row's sampling weight. None draws every row once an epoch."""
     alter: Callable[[Rows, Tensor, int], Alter] | None = None
-    """Made from the training rows, their modes and the seed."""
+    """From the training rows, their modes and the seed, makes a function that augments each batch's inputs."""
     views: int = 1
     """How many times each row appears in its batch."""
     refit: bool = False
@@ -44,15 +46,19 @@ class Stage:
 
     @property
     def pairs(self) -> bool:
+        """Whether it needs an encoder for every attribute, the nuisances included."""
         return any(term.objective.pairs for term in self.terms)
 
     @property
     def constrained(self) -> bool:
+        """Whether it has a penalty or an adversary."""
         return any(term.objective.role != "supervised" for term in self.terms)
 
 
 @dataclass(frozen=True)
 class Method:
+    """One row of the method table."""
+
     label: str
     stages: tuple[Stage, ...] = (Stage(),)
     modes: Literal["discovered", "true", "own"] | None = None
@@ -70,4 +76,4 @@ class Method:
     @property
     def tunable(self) -> bool:
         """Whether the recipe's `strength` has any effect on it."""
-        return any(term.objective.weighted() for stage in self.stages for term in stage.terms)
+        return any(term.objective.uses_strength() for stage in self.stages for term in stage.terms)

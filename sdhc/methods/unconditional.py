@@ -6,12 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from sdhc.methods.objective import Block, Member, Objective, Outputs, Unit, one_hot, perceptron
+from sdhc.methods.objective import BlockLabels, Objective, Outputs, StackMember, Unit, one_hot, perceptron
 
 
 def squared_distances(z: Tensor) -> Tensor:
-    lengths = z.square().sum(-1, keepdim=True)
-    return torch.baddbmm(lengths + lengths.mT, z, z.mT, alpha=-2).clamp_min(0)
+    """Between every two rows: from (units, rows, width) to (units, rows, rows)."""
+    squared_norms = z.square().sum(-1, keepdim=True)
+    return torch.baddbmm(squared_norms + squared_norms.mT, z, z.mT, alpha=-2).clamp_min(0)
 
 
 def standardised(z: Tensor) -> Tensor:
@@ -21,27 +22,28 @@ def standardised(z: Tensor) -> Tensor:
 
 
 class Pairwise(Objective):
-    """A loss for each ordered pair of attributes. A unit's part is the other attribute."""
+    """A loss for each ordered pair of attributes. A unit's `spec` is the number of the other attribute."""
 
     pairs = True
 
     def __init__(self, units: Sequence[Unit]) -> None:
         super().__init__(units)
-        self.other_attributes = self.each(lambda unit: unit.part)
-        self.other_slots = self.each(lambda unit: unit.member.slots[unit.part])
+        self.other_attributes = self.per_unit(lambda unit: unit.spec)
+        self.other_slots = self.per_unit(lambda unit: unit.member.slots[unit.spec])
+        self.other_value_count = units[0].member.value_count(units[0].spec)
 
     @classmethod
-    def units_of(cls, member: Member, **options: Any) -> list[Unit]:
-        return [Unit(member, k, other) for k in range(len(member.attributes)) for other in member.others(k)]
+    def units_of(cls, member: StackMember, **options: Any) -> list[Unit]:
+        attributes = range(len(member.attributes))
+        return [Unit(member, first, other) for first in attributes for other in member.other_attributes(first)]
 
     @classmethod
-    def kind(cls, unit: Unit) -> Hashable:
-        return unit.member.values(unit.part)
+    def group_key(cls, unit: Unit) -> Hashable:
+        return unit.member.value_count(unit.spec)
 
-    def other_values(self, block: Block) -> Tensor:
-        """One-hot, shape (steps, units, values, rows)."""
-        labels = block.values[self.models, self.other_attributes].transpose(0, 1)
-        return one_hot(labels, self.units[0].member.values(self.units[0].part))
+    def other_values(self, labels: BlockLabels) -> Tensor:
+        """The other attribute's labels, one-hot, shape (steps, units, values, rows)."""
+        return one_hot(self.select_labels(labels.values, self.other_attributes), self.other_value_count)
 
 
 class MeanDiscrepancy(Pairwise):
@@ -50,15 +52,19 @@ class MeanDiscrepancy(Pairwise):
     label = "mean discrepancy"
     role = "penalty"
 
-    def plan(self, block: Block) -> tuple[Tensor, ...]:
-        members = self.other_values(block)
-        sizes = members.sum(-1, keepdim=True)
-        rows = members.shape[-1]
-        return ((members / sizes.clamp_min(1) - 1 / rows) * (sizes / rows).sqrt(),)
+    def plan(self, labels: BlockLabels) -> tuple[Tensor, ...]:
+        """For each value, the row weights that give its mean less the batch's, times the root of its share."""
+        has_value = self.other_values(labels)
+        value_sizes = has_value.sum(-1, keepdim=True)
+        batch_size = has_value.shape[-1]
+        contrasts = has_value / value_sizes.clamp_min(1) - 1 / batch_size
+        return (contrasts * (value_sizes / batch_size).sqrt(),)
 
-    def forward(self, out: Outputs, contrasts: Tensor) -> Tensor:
-        kernel = (squared_distances(standardised(out.z[self.slots])) / -out.z.shape[-1]).exp()
-        return (contrasts @ kernel * contrasts).sum((1, 2))
+    def forward(self, outputs: Outputs, contrasts: Tensor) -> Tensor:
+        z = standardised(outputs.z[self.slots])
+        width = z.shape[-1]
+        gaussian_kernel = (squared_distances(z) / -width).exp()
+        return (contrasts @ gaussian_kernel * contrasts).sum((1, 2))
 
 
 class AttributeAdversary(Pairwise):
@@ -70,13 +76,15 @@ class AttributeAdversary(Pairwise):
     def __init__(self, units: Sequence[Unit]) -> None:
         super().__init__(units)
         member = units[0].member
-        self.net = self.stacked(lambda u: perceptron(member.width, member.recipe.critic_width, member.values(u.part)))
+        hidden = member.recipe.critic_width
+        self.classifier = self.build_stacked(lambda _: perceptron(member.width, hidden, self.other_value_count))
 
-    def plan(self, block: Block) -> tuple[Tensor, ...]:
-        return (self.other_values(block),)
+    def plan(self, labels: BlockLabels) -> tuple[Tensor, ...]:
+        return (self.other_values(labels),)
 
-    def forward(self, out: Outputs, wanted: Tensor) -> Tensor:
-        return -(self.net(out.z[self.slots]).mT.log_softmax(1) * wanted).sum(1).mean(1)
+    def forward(self, outputs: Outputs, other_values: Tensor) -> Tensor:
+        log_p = self.classifier(outputs.z[self.slots]).mT.log_softmax(1)
+        return -(log_p * other_values).sum(1).mean(1)
 
 
 class RepresentationAdversary(Pairwise):
@@ -88,11 +96,13 @@ class RepresentationAdversary(Pairwise):
     def __init__(self, units: Sequence[Unit]) -> None:
         super().__init__(units)
         member = units[0].member
-        self.net = self.stacked(lambda _: perceptron(member.width, member.recipe.critic_width, member.width))
+        hidden = member.recipe.critic_width
+        self.regressor = self.build_stacked(lambda _: perceptron(member.width, hidden, member.width))
 
-    def forward(self, out: Outputs) -> Tensor:
-        z = standardised(out.z)
-        return (self.net(z[self.slots]) - z[self.other_slots].detach()).square().mean((1, 2))
+    def forward(self, outputs: Outputs) -> Tensor:
+        z = standardised(outputs.z)
+        errors = self.regressor(z[self.slots]) - z[self.other_slots].detach()
+        return errors.square().mean((1, 2))
 
 
 class FactorisedSupport(Pairwise):
@@ -102,9 +112,15 @@ class FactorisedSupport(Pairwise):
     role = "penalty"
 
     @classmethod
-    def units_of(cls, member: Member, **options: Any) -> list[Unit]:
-        return [unit for unit in super().units_of(member) if unit.attribute < unit.part]
+    def units_of(cls, member: StackMember, **options: Any) -> list[Unit]:
+        """The loss is symmetric, so each pair of attributes counts once."""
+        return [unit for unit in super().units_of(member) if unit.attribute < unit.spec]
 
-    def forward(self, out: Outputs) -> Tensor:
-        own, other = (squared_distances(standardised(out.z[slots])) for slots in (self.slots, self.other_slots))
-        return ((own + other.roll(1, 1)).amin(2).amax(1) / out.z.shape[-1] + 1e-6).sqrt()
+    def forward(self, outputs: Outputs) -> Tensor:
+        own_distances = squared_distances(standardised(outputs.z[self.slots]))
+        other_distances = squared_distances(standardised(outputs.z[self.other_slots]))
+        # From each row's z_k joined with the previous row's z_j, to every real pair.
+        distances = own_distances + other_distances.roll(1, 1)
+        squared_hausdorff = distances.amin(2).amax(1)
+        width = outputs.z.shape[-1]
+        return (squared_hausdorff / width + 1e-6).sqrt()

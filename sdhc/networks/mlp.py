@@ -8,13 +8,14 @@ from torch import Tensor, nn
 from sdhc.errors import InputError
 
 
-def halve(images: Tensor) -> Tensor:
-    """The root of each 2 x 2 square's sum, which leaves the first layer a quarter of its work."""
+def pool_2x2(images: Tensor) -> Tensor:
+    """The square root of each 2 x 2 square's sum, which leaves the first layer a quarter of its work."""
     if images.ndim != 4 or images.shape[2] % 2 or images.shape[3] % 2:
         raise InputError(f"A pooled encoder cannot read inputs of shape {tuple(images.shape[1:])}. Choose another.")
-    rows = images[..., ::2, :] + images[..., 1::2, :]
+    row_sums = images[..., ::2, :] + images[..., 1::2, :]
+    sums = row_sums[..., ::2] + row_sums[..., 1::2]
     # MKL's square root has a slow path for exact zeros.
-    return (rows[..., ::2] + rows[..., 1::2]).clamp_min_(1e-12).sqrt_()
+    return sums.clamp_min_(1e-12).sqrt_()
 
 
 def mlp(
@@ -22,7 +23,7 @@ def mlp(
     width: int,
     activation: Callable[[], nn.Module] = nn.ReLU,
     batch_norm: bool = False,
-    gains: tuple[float, float] = (1.0, 1.0),
+    weight_scales: tuple[float, float] = (1.0, 1.0),
 ) -> nn.Sequential:
     """Two fully connected layers.
 
@@ -31,12 +32,15 @@ def mlp(
         width: Of both layers.
         activation: Follows each layer.
         batch_norm: Whether to normalise before the activations.
-        gains: Scale each layer's initial weights. Steeper units find narrow modes sooner.
+        weight_scales: Scale each layer's initial weights. Steeper units find narrow modes sooner.
     """
     layers: list[nn.Module] = [nn.Flatten()]
-    for inputs, gain in zip((shape.numel(), width), gains, strict=True):
+    for inputs, scale in zip((shape.numel(), width), weight_scales, strict=True):
         linear = nn.Linear(inputs, width, bias=not batch_norm)
         for parameter in linear.parameters():
-            parameter.data *= gain
-        layers += [linear, nn.BatchNorm1d(width), activation()] if batch_norm else [linear, activation()]
+            parameter.data *= scale
+        layers.append(linear)
+        if batch_norm:
+            layers.append(nn.BatchNorm1d(width))
+        layers.append(activation())
     return nn.Sequential(*layers)

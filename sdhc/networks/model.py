@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from sdhc.data.dataset import Rows
+from sdhc.data.dataset import TARGET, Rows
 from sdhc.errors import InputError
 from sdhc.networks import ENCODERS
 from sdhc.networks.stacked import ELEMENTWISE, stackable
 from sdhc.randomness import seeded
+
+MAX_SCALING_ROWS = 20_000
+"""The inputs' mean and standard deviation are taken from at most so many rows, evenly spaced."""
 
 
 class Model(nn.Module):
@@ -37,22 +40,26 @@ class Model(nn.Module):
         self.register_buffer("scale", torch.ones(shape))
         self.prepared_shape = self.prepare(self.centre[None]).shape[1:]
         for attribute, count in enumerate(values):
-            spec = self.spec if scored is None or attribute < scored else self.spec.companion or self.spec
+            spec = self.spec
+            if scored is not None and attribute >= scored and spec.companion is not None:
+                spec = spec.companion
             with seeded(seed, f"weights {attribute}"):
                 self.encoders.append(spec.build(self.prepared_shape))
                 self.heads.append(nn.Linear(spec.width, count))
 
     @classmethod
     def restore(cls, encoder: str, weights: Mapping[str, Tensor]) -> "Model":
-        heads = sum(name.startswith("heads.") and name.endswith(".bias") for name in weights)
-        model = cls(encoder, weights["centre"].shape, [len(weights[f"heads.{k}.bias"]) for k in range(heads)])
+        """The model that `weights` came from, ready to predict."""
+        head_count = sum(name.startswith("heads.") and name.endswith(".bias") for name in weights)
+        values = [len(weights[f"heads.{attribute}.bias"]) for attribute in range(head_count)]
+        model = cls(encoder, weights["centre"].shape, values)
         model.load_state_dict(weights)
         return model.eval()
 
     def weights(self, attributes: int | None = None) -> dict[str, Tensor]:
         """A copy of the state on the CPU, for all attributes or only the first few."""
         dropped = range(attributes or len(self.heads), len(self.heads))
-        prefixes = tuple(f"{part}.{k}." for part in ("encoders", "heads") for k in dropped)
+        prefixes = tuple(f"{part}.{attribute}." for part in ("encoders", "heads") for attribute in dropped)
         return {
             name: tensor.to("cpu", copy=True).contiguous()
             for name, tensor in self.state_dict().items()
@@ -60,55 +67,68 @@ class Model(nn.Module):
         }
 
     def target_parameters(self) -> list[nn.Parameter]:
-        return [*self.encoders[0].parameters(), *self.heads[0].parameters()]
+        return [*self.encoders[TARGET].parameters(), *self.heads[TARGET].parameters()]
 
     @torch.no_grad()
     def check(self, x: Tensor, name: str) -> None:
         """Fail before training, and clearly, if the encoder does not suit these inputs."""
-        wrong = f"The encoder {name!r} cannot read inputs of shape {tuple(x.shape[1:])} into {self.spec.width} features"
+        message = (
+            f"The encoder {name!r} cannot read inputs of shape {tuple(x.shape[1:])} into {self.spec.width} features. "
+            "Choose another."
+        )
+        encoder = self.encoders[TARGET].eval()
         try:
-            shape = self.encoders[0].eval()(self.prepare(x)).shape
+            z = encoder(self.prepare(x))
         except (RuntimeError, ValueError, IndexError) as error:
-            raise InputError(f"{wrong}. Choose another.") from error
-        if shape != (len(x), self.spec.width):
-            raise InputError(f"{wrong}. Choose another.")
+            raise InputError(message) from error
+        if z.shape != (len(x), self.spec.width):
+            raise InputError(message)
 
     def fit_scaling(self, rows: Rows) -> None:
-        if self.spec.standardise:
-            x = rows.read(slice(None, None, len(rows) // 20_000 + 1))
-            spread = x.std(0)
-            self.centre.copy_(x.mean(0))
-            self.scale.copy_(spread.where(spread > 1e-6, 1))
+        """Take each input's mean and standard deviation from these rows, if the encoder standardises."""
+        if not self.spec.standardise:
+            return
+        stride = len(rows) // MAX_SCALING_ROWS + 1
+        x = rows.read(slice(None, None, stride))
+        deviation = x.std(0)
+        self.centre.copy_(x.mean(0))
+        self.scale.copy_(torch.where(deviation > 1e-6, deviation, 1))
 
     def prepare(self, x: Tensor) -> Tensor:
         """The fixed steps before the encoders."""
-        x = (x - self.centre) / self.scale if self.spec.standardise else x
-        return self.spec.reduce(x) if self.spec.reduce else x
+        if self.spec.standardise:
+            x = (x - self.centre) / self.scale
+        if self.spec.reduce is not None:
+            x = self.spec.reduce(x)
+        return x
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.heads[0](self.encoders[0](self.prepare(x)))
+        z = self.encoders[TARGET](self.prepare(x))
+        return self.heads[TARGET](z)
 
-    def encode(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
+    def encode(self, x: Tensor | Rows, attribute: int = TARGET) -> Tensor:
         """An attribute's representation (z_i), on the CPU."""
-        return self._apply_to(x, self.encoders[attribute])
+        return self._run_in_chunks(x, self.encoders[attribute])
 
-    def first_layer(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
+    def first_layer(self, x: Tensor | Rows, attribute: int = TARGET) -> Tensor:
         """A perceptron's first activations, which keep more of the input than z does. Other encoders give z."""
         encoder = self.encoders[attribute]
         if isinstance(encoder, nn.Sequential) and stackable(encoder):
-            ends = (at + 1 for at, layer in enumerate(encoder) if isinstance(layer, ELEMENTWISE))
-            encoder = encoder[: next(ends, None)]
-        return self._apply_to(x, encoder)
+            for position, layer in enumerate(encoder):
+                if isinstance(layer, ELEMENTWISE):
+                    return self._run_in_chunks(x, encoder[: position + 1])
+        return self._run_in_chunks(x, encoder)
 
-    def logits(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
-        return self._apply_to(x, nn.Sequential(self.encoders[attribute], self.heads[attribute]))
+    def logits(self, x: Tensor | Rows, attribute: int = TARGET) -> Tensor:
+        return self._run_in_chunks(x, nn.Sequential(self.encoders[attribute], self.heads[attribute]))
 
-    def predict(self, x: Tensor | Rows, attribute: int = 0) -> Tensor:
-        return torch.from_numpy(self.logits(x, attribute).numpy().argmax(1))
+    def predict(self, x: Tensor | Rows, attribute: int = TARGET) -> Tensor:
+        return self.logits(x, attribute).argmax(1)
 
     @torch.no_grad()
-    def _apply_to(self, x: Tensor | Rows, module: nn.Module) -> Tensor:
+    def _run_in_chunks(self, x: Tensor | Rows, module: nn.Module) -> Tensor:
+        """Run a module in evaluation mode on the prepared inputs, a chunk at a time."""
         module.eval()
         rows = x if isinstance(x, Rows) else Rows(x, torch.empty(len(x), 0))
-        parts = rows.chunks(self.centre.device)
-        return torch.cat([module(self.prepare(part.to(self.centre))) for part in parts]).cpu()
+        chunks = rows.chunks(self.centre.device)
+        return torch.cat([module(self.prepare(chunk.to(self.centre))) for chunk in chunks]).cpu()

@@ -15,8 +15,8 @@ class ResNet18(nn.Module):
         if pretrained:
             self.resnet = load_pretrained(RESNET).train()
         else:
-            shape = {"depths": [2, 2, 2, 2], "hidden_sizes": [64, 128, 256, 512], "layer_type": "basic"}
-            self.resnet = transformers.ResNetModel(transformers.ResNetConfig(**shape))
+            architecture = {"depths": [2, 2, 2, 2], "hidden_sizes": [64, 128, 256, 512], "layer_type": "basic"}
+            self.resnet = transformers.ResNetModel(transformers.ResNetConfig(**architecture))
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.resnet(normalise(pixels)).pooler_output.flatten(1)

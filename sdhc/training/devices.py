@@ -1,10 +1,10 @@
-"""Choosing a device, and sizing stacks to it."""
+"""Choosing a device, sizing stacks to it, and setting torch up to train on it."""
 
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import threadpoolctl
 import torch
@@ -14,34 +14,38 @@ from sdhc.errors import InputError
 
 CPU_FLOATS = 6 * 2**20
 """A stack that outgrows the CPU's cache is slower than two smaller ones."""
+MPS_FLOATS = 2**27
+GPU_BYTES_PER_FLOAT = 64
+"""Free memory asked for each float of a stack's estimated size, which is rough. The float itself takes 4."""
 THREADED_FLOATS = 2**19
 """Below this, waking a second thread costs more than it saves."""
 
-# glibc keeps freed memory only up to twice the largest block that it has freed, which may be up to 32 MiB. Without this
-# block, which is never touched, a wide critic's tensors go back to the system and are paged in again at every step.
-torch.empty(31 * 2**20, dtype=torch.uint8)
-
 
 def resolve(name: str) -> torch.device:
+    """The device of this name, or an `InputError` if the machine lacks it."""
     if name == "auto":
         return gpu.best_device()
     if name not in ("cpu", "cuda", "mps"):
         raise InputError(f"There is no device {name!r}. Choose from auto, cpu, cuda and mps.")
-    if (name == "cuda" and not gpu.cuda_works()) or (name == "mps" and not torch.backends.mps.is_available()):
-        missing = f"PyTorch finds no {name.upper()} device on this machine. Use the device auto or cpu."
-        raise InputError((name == "cuda" and gpu.unused_gpu_notice()) or missing)
+    missing = f"PyTorch finds no {name.upper()} device on this machine. Use the device auto or cpu."
+    if name == "cuda" and not gpu.cuda_works():
+        raise InputError(gpu.unused_gpu_notice() or missing)
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise InputError(missing)
     return torch.device(name)
 
 
 def capacity(device: torch.device) -> int:
     """How many floats a stack's weights and activations may hold."""
     if device.type == "cuda":
-        return torch.cuda.mem_get_info(device)[0] // 64
-    return CPU_FLOATS if device.type == "cpu" else 2**27
+        free_bytes, _ = torch.cuda.mem_get_info(device)
+        return free_bytes // GPU_BYTES_PER_FLOAT
+    return CPU_FLOATS if device.type == "cpu" else MPS_FLOATS
 
 
 @contextmanager
 def threads(count: int) -> Iterator[None]:
+    """Let torch use this many threads for the length of the block."""
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:
@@ -51,9 +55,10 @@ def threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def mapping(most: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A `map` over up to so many threads, each on one of the cores that torch may use."""
-    if (count := min(most, torch.get_num_threads())) < 2:
+def mapping(max_threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` that runs on several threads, each with one of the cores that torch may use."""
+    count = min(max_threads, torch.get_num_threads())
+    if count < 2:
         yield map
         return
     with threads(1), threadpoolctl.threadpool_limits(1), ThreadPoolExecutor(count) as pool:
@@ -61,26 +66,42 @@ def mapping(most: int) -> Iterator[Callable[..., Iterator[Any]]]:
 
 
 @contextmanager
-def tuned(device: torch.device, floats: int) -> Iterator[None]:
-    """Set torch up for a stack of this size, and put it back afterwards."""
+def training_settings(device: torch.device, floats: int) -> Iterator[None]:
+    """Set torch up for a stack of this size, and restore its settings afterwards."""
     if device.type != "cuda":
         with threads(torch.get_num_threads() if floats > THREADED_FLOATS else 1):
             yield
         return
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    before = _set_cuda("high", deterministic=1, fill=False)
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS is deterministic only with this.
+    previous = _swap_cuda_settings(_CudaSettings(matmul_precision="high", deterministic_mode=1, fill_new_memory=False))
     try:
         yield
     finally:
-        _set_cuda(*before)
+        _swap_cuda_settings(previous)
 
 
-def _set_cuda(precision: str, deterministic: int, fill: bool) -> tuple[str, int, bool]:
-    """Gives the settings that it replaces. Filling new memory is a debugging aid, which costs a kernel a tensor."""
-    memory: Any = torch.utils.deterministic
-    before = torch.get_float32_matmul_precision(), torch.get_deterministic_debug_mode()
-    filled = memory.fill_uninitialized_memory
-    memory.fill_uninitialized_memory = fill
-    torch.set_float32_matmul_precision(precision)
-    torch.set_deterministic_debug_mode(deterministic)
-    return *before, filled
+class _CudaSettings(NamedTuple):
+    matmul_precision: str
+    """At "high", products may use TF32."""
+    deterministic_mode: int
+    """1 takes deterministic kernels, and warns where there is none."""
+    fill_new_memory: bool
+    """A debugging aid of the deterministic mode, which costs a kernel for each new tensor."""
+
+
+def _swap_cuda_settings(settings: _CudaSettings) -> _CudaSettings:
+    """Apply these settings, and return the ones that they replace."""
+    deterministic: Any = torch.utils.deterministic
+    previous = _CudaSettings(
+        matmul_precision=torch.get_float32_matmul_precision(),
+        deterministic_mode=torch.get_deterministic_debug_mode(),
+        fill_new_memory=deterministic.fill_uninitialized_memory,
+    )
+    deterministic.fill_uninitialized_memory = settings.fill_new_memory
+    torch.set_float32_matmul_precision(settings.matmul_precision)
+    torch.set_deterministic_debug_mode(settings.deterministic_mode)
+    return previous
+
+
+def keep_freed_memory() -> None:
+    torch.empty(31 * 2**20, dtype=torch.uint8)

@@ -1,5 +1,6 @@
-"""The one training loop."""
+"""The one training loop: group jobs into stacks, and step each stack to its end."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,95 +13,121 @@ from sdhc.networks.stacked import stackable
 from sdhc.randomness import seeded
 from sdhc.training import devices
 from sdhc.training.feed import feed
-from sdhc.training.graphs import replayed
-from sdhc.training.job import Job
+from sdhc.training.graphs import GraphedStep, can_capture
+from sdhc.training.job import Job, TrainedObjective
 from sdhc.training.stack import Stack
 
 REPORTS = 20
+"""How many times a stack pauses to record its losses, run its jobs' callbacks and report progress."""
 
 
 def train(jobs: Sequence[Job], device: torch.device, report: Callable[[], None] = lambda: None) -> None:
-    """Train each job's model in place, as few stacks as the device allows.
+    """Train each job's model in place, in as few stacks as the device allows.
 
     Args:
         jobs: Any mixture of methods, seeds and data.
         device: Where to train.
         report: Called as steps pass, after the jobs' own callbacks. An exception from it stops the training.
     """
-    for group in _stacks(jobs, devices.capacity(device)):
+    devices.keep_freed_memory()
+    for group in _group_into_stacks(jobs, devices.capacity(device)):
         _train_or_split(group, device, report)
 
 
-def _floats(job: Job) -> int:
-    """Roughly how many weights and activations a step of this job touches."""
-    recipe = job.recipe
-    model = job.model
-    weights = sum(parameter.numel() for parameter in model.parameters())
-    rows = len(model.encoders) * (model.prepared_shape.numel() + 8 * model.spec.width)
-    return 4 * weights + recipe.batch * (rows + 8 * recipe.critic_width * job.stage.constrained)
-
-
-def _ordinary(job: Job) -> bool:
-    """Whether it runs code of a user's or a library's, which cannot be stacked and may draw random numbers."""
-    return not stackable(job.model.encoders[0]) or any(issubclass(t.objective, CustomPenalty) for t in job.stage.terms)
-
-
-def _stacks(jobs: Sequence[Job], capacity: int) -> Iterator[list[Job]]:
-    kinds: dict[Hashable, list[Job]] = defaultdict(list)
+def _estimate_floats(jobs: Sequence[Job]) -> int:
+    """Roughly how many weights and activations one step of these jobs touches."""
+    total = 0
     for job in jobs:
-        kinds[job if _ordinary(job) else job.kind].append(job)
-    for alike in kinds.values():
-        count = min(-(-sum(map(_floats, alike)) // capacity), len(alike))
-        yield from (alike[at * len(alike) // count : (at + 1) * len(alike) // count] for at in range(count))
+        model = job.model
+        weights = sum(parameter.numel() for parameter in model.parameters())
+        activations_per_row = len(model.encoders) * (model.prepared_shape.numel() + 8 * model.spec.width)
+        if job.stage.constrained:
+            activations_per_row += 8 * job.recipe.critic_width
+        # Each weight has a gradient and Adam's two moments beside it.
+        total += 4 * weights + job.recipe.batch * activations_per_row
+    return total
+
+
+def _must_train_alone(job: Job) -> bool:
+    """Whether it runs an encoder or a constraint that cannot be stacked, and that may draw random numbers."""
+    has_custom_loss = any(issubclass(term.objective, CustomPenalty) for term in job.stage.terms)
+    return has_custom_loss or not stackable(job.model.encoders[0])
+
+
+def _group_into_stacks(jobs: Sequence[Job], capacity: int) -> Iterator[list[Job]]:
+    """Group the jobs that can share a stack, and divide each group evenly until its parts fit the capacity."""
+    groups: dict[Hashable, list[Job]] = defaultdict(list)
+    for job in jobs:
+        key = job if _must_train_alone(job) else job.stack_key
+        groups[key].append(job)
+    for group in groups.values():
+        stack_count = min(math.ceil(_estimate_floats(group) / capacity), len(group))
+        for number in range(stack_count):
+            start = number * len(group) // stack_count
+            stop = (number + 1) * len(group) // stack_count
+            yield group[start:stop]
 
 
 def _train_or_split(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
-    initial = [job.model.weights() for job in jobs] if device.type == "cuda" else []
+    """Train the jobs as one stack. If the GPU runs out of memory at the start, train each half in turn."""
+    initial_weights = {job: job.model.weights() for job in jobs} if device.type == "cuda" else {}
+    first = jobs[0]
+    dropout_seed = seeded(first.seed, "dropout", device) if _must_train_alone(first) else nullcontext()
     try:
-        draws = seeded(jobs[0].seed, "dropout", device) if _ordinary(jobs[0]) else nullcontext()
-        with devices.tuned(device, sum(map(_floats, jobs))), torch.enable_grad(), draws:
-            return _train_stack(jobs, device, report)
+        with devices.training_settings(device, _estimate_floats(jobs)), torch.enable_grad(), dropout_seed:
+            _train_stack(jobs, device, report)
+        return
     except torch.OutOfMemoryError:
-        if len(jobs) == 1 or jobs[0].step > 0:
+        if len(jobs) == 1 or first.step > 0:
             raise
-    for job, weights in zip(jobs, initial, strict=False):
+    # Outside the handler, whose traceback would keep the failed stack's memory alive.
+    for job, weights in initial_weights.items():
         job.model.load_state_dict(weights)
-    for half in (jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]):
-        _train_or_split(half, device, report)
+    middle = len(jobs) // 2
+    _train_or_split(jobs[:middle], device, report)
+    _train_or_split(jobs[middle:], device, report)
 
 
 def _train_stack(jobs: list[Job], device: torch.device, report: Callable[[], None]) -> None:
     stack = Stack(jobs, device)
-    steps = jobs[0].steps
-    step = replayed(stack.step, jobs, device)
+    total_steps = jobs[0].steps
+    take_step = GraphedStep(stack.step) if can_capture(jobs, device) else stack.step
     batches = feed(jobs, stack, device)
-    done = 0
-    for until in sorted({-(-steps * at // REPORTS) for at in range(1, REPORTS + 1)}):
+    for steps in _steps_between_reports(total_steps):
         started = time.perf_counter()
+        # A callback may have put the encoders in evaluation mode.
         stack.encoders.train(not stack.refit)
-        for at in range(done, until):
+        for step in steps:
             if not stack.recipe.alternate:
-                stack.pace(at / steps)
-            step(*next(batches))
-        _record(jobs, stack, until - done)
-        done = until
+                stack.follow_quick_schedule(step / total_steps)
+            take_step(next(batches))
+        _record_losses(jobs, stack, len(steps))
         seconds = time.perf_counter() - started
         for job in jobs:
-            job.step = done
-            job.seconds = job.seconds + seconds / len(jobs)
+            job.step = steps.stop
+            job.seconds += seconds / len(jobs)
             for callback in job.callbacks:
                 callback(job)
         report()
     for objective in stack.objectives:
-        for at, unit in enumerate(objective.units):
-            jobs[unit.member.index].objectives.append((objective, at))
+        for number, unit in enumerate(objective.units):
+            jobs[unit.member.index].objectives.append(TrainedObjective(objective, number))
 
 
-def _record(jobs: list[Job], stack: Stack, steps: int) -> None:
-    sums: dict[tuple[int, str], float] = defaultdict(float)
-    for objective, totals in zip(stack.objectives, stack.totals, strict=True):
+def _steps_between_reports(total_steps: int) -> list[range]:
+    """The step numbers, in at most `REPORTS` ranges of nearly equal length."""
+    stops = sorted({math.ceil(total_steps * report / REPORTS) for report in range(1, REPORTS + 1)})
+    starts = [0, *stops[:-1]]
+    return [range(start, stop) for start, stop in zip(starts, stops, strict=True)]
+
+
+def _record_losses(jobs: list[Job], stack: Stack, steps: int) -> None:
+    """Give each job its mean losses since the last report, and start the stack's totals again."""
+    means: list[dict[str, float]] = [defaultdict(float) for _ in jobs]
+    for objective, totals in zip(stack.objectives, stack.loss_totals, strict=True):
         for unit, total in zip(objective.units, totals.tolist(), strict=True):
-            sums[unit.member.index, objective.label] += total / steps
+            means[unit.member.index][objective.label] += total / steps
         totals.zero_()
-    for (index, label), loss in sums.items():
-        jobs[index].losses.setdefault(label, []).append(loss)
+    for job, job_means in zip(jobs, means, strict=True):
+        for label, mean in job_means.items():
+            job.losses.setdefault(label, []).append(mean)

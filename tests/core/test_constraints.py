@@ -8,7 +8,7 @@ from sdhc import METHODS, Request
 from sdhc.config import Recipe
 from sdhc.data import toy
 from sdhc.methods.independence import shuffle_within
-from sdhc.methods.objective import Block, Member, Outputs
+from sdhc.methods.objective import BlockLabels, Outputs, StackMember
 from sdhc.methods.sampling import Transport, balance_cells, balance_groups
 from sdhc.networks.model import Model
 from sdhc.runs.run import dataset
@@ -24,10 +24,12 @@ def violation(method, z, split):
     """The constraint's own measure of fixed representations: its penalty, or how far its critic's loss can fall."""
     term = METHODS[method].stages[0].terms[-1]
     recipe = Recipe(encoder="toy", batch=BATCH, critic_width=32)
-    member = Member(0, (0, 1), toy.ATTRIBUTES, COUNTS, recipe, 0, torch.Size([2]), z.shape[2], CPU)
+    member = StackMember(0, (0, 1), toy.ATTRIBUTES, COUNTS, recipe, 0, torch.Size([2]), z.shape[2], CPU)
     objective = term.objective(term.objective.units_of(member, **term.options))
     index = torch.randint(ROWS, (STEPS, BATCH), generator=torch.Generator().manual_seed(0))
-    plan = objective.plan(Block(*(labels[index].permute(2, 0, 1)[None] for labels in (split.rows.labels, split.modes))))
+    plan = objective.plan(
+        BlockLabels(*(labels[index].permute(2, 0, 1)[None] for labels in (split.rows.labels, split.modes)))
+    )
     optimiser = objective.role == "adversary" and torch.optim.Adam(objective.parameters(), 0.02)
     losses = []
     for step in range(STEPS if optimiser else 10):

@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch import nn
 
-from sdhc.networks.critic import verdict
+from sdhc.networks.critic import critic_logits
 from sdhc.networks.mlp import mlp
-from sdhc.networks.stacked import Adapter, Mixed, StackedHead, stack
+from sdhc.networks.stacked import LoopedStack, MixedWidthStack, StackedHead, stack
 
 SHAPE = torch.Size([2, 3])
 BUILDERS = {
@@ -21,7 +21,7 @@ def test_a_stack_matches_plain_layers_in_outputs_gradients_and_statistics(name):
     torch.manual_seed(0)
     members = [BUILDERS[name]() for _ in range(3)]
     plain, stacked = copy.deepcopy(members), stack(members)
-    assert isinstance(stacked, Adapter) == (name == "convolution")
+    assert isinstance(stacked, LoopedStack) == (name == "convolution")
     x, wanted = torch.randn(3, 10, *SHAPE), torch.randn(3, 10, 8)
     outputs = [torch.stack([one(rows) for one, rows in zip(plain, x, strict=True)]), stacked(x)]
     torch.testing.assert_close(*outputs)
@@ -46,15 +46,18 @@ def test_a_padded_head_gives_no_probability_to_classes_that_it_lacks():
 def test_encoders_of_two_widths_keep_their_places():
     widths, x = [8, 3, 8], torch.randn(3, 5, *SHAPE)
     encoders = [mlp(SHAPE, width) for width in widths]
-    z = Mixed(encoders, widths, torch.device("cpu"))(x)
+    z = MixedWidthStack(encoders, widths, torch.device("cpu"))(x)
     for at, width in enumerate(widths):
         torch.testing.assert_close(z[at, :, :width], encoders[at](x[at]))
     assert not z[1, :, 3:].any()
 
 
 def test_the_critics_own_backward_pass_is_autograds():
-    x, wanted = torch.randn(3, 7, 4), torch.randn(3, 7, 1)
-    weights = first, last = torch.randn(3, 4, 9, requires_grad=True), torch.randn(3, 9, 1, requires_grad=True)
-    ours, plain = verdict(x @ first, last), nn.functional.leaky_relu(x @ first, 0.2) @ last
+    hidden, weight, bias = (torch.randn(shape, requires_grad=True) for shape in [(3, 7, 9), (3, 9, 1), (3, 1, 1)])
+    ours = critic_logits(hidden, weight, bias)
+    plain = hidden @ weight + bias
+    upstream = torch.randn(3, 7, 1)
     torch.testing.assert_close(ours, plain)
-    torch.testing.assert_close(*(torch.autograd.grad(output, weights, wanted) for output in (ours, plain)))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(logits, (hidden, weight, bias), upstream) for logits in (ours, plain))
+    )

@@ -10,7 +10,7 @@ from sdhc.runs.comparing import execute
 from sdhc.runs.fitting import fit
 from sdhc.runs.run import dataset
 from sdhc.training import devices, loop
-from sdhc.training.adam import Adam
+from sdhc.training.adam import ModuleRates, StackedAdam
 
 CPU, BRIEF = torch.device("cpu"), {"steps": 12}
 
@@ -122,7 +122,7 @@ def test_dfr_moves_only_bases_last_layer():
 def test_our_adam_is_torchs(rates):
     ours = nn.Parameter(torch.arange(6.0).view(2, 3))
     theirs = [nn.Parameter(row.clone()) for row in ours.detach()]
-    fused = Adam([(nn.ParameterList([ours]), rates)], (0.8, 0.99), 0.2)
+    fused = StackedAdam([ModuleRates(nn.ParameterList([ours]), rates)], (0.8, 0.99), 0.2)
     groups = [{"params": [row], "lr": rate} for row, rate in zip(theirs, rates, strict=True)]
     plain = torch.optim.AdamW(groups, betas=(0.8, 0.99), weight_decay=0.2)
     for step in range(5):
