@@ -165,5 +165,5 @@ def test_the_paper_schedule_gives_the_losses_and_weights_of_a_plain_algorithm_1(
 
     assert job.losses == {label: pytest.approx(values, abs=1e-5) for label, values in expected.items()}
     torch.testing.assert_close(weights_of(job), dict(reference.state_dict()), atol=1e-4, rtol=0)
-    for name, weight in reference.state_dict().items():
-        assert (weight - initial[name]).abs().max() > 1e-3, f"{name} has hardly moved, so its match says nothing"
+    moves = torch.cat([(weight - initial[name]).flatten() for name, weight in reference.state_dict().items()])
+    assert moves.abs().median() > 5e-3, "The weights must move far more than the tolerance, or a match says nothing."

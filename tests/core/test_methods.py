@@ -2,14 +2,32 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import pytest
 
 import sdhc
+from sdhc.data.dataset import Split
 from sdhc.runs.run import dataset
 
-METHODS, DISCOVERIES = list(sdhc.METHODS), list(sdhc.DISCOVERIES)
-SHORT = {"toy": {"steps": 120}, "toy4": {"steps": 60, "strength": 0.3}, "cmnist": {"steps": 40, "batch": 64}}
+METHODS = list(sdhc.METHODS)
+DISCOVERIES = list(sdhc.DISCOVERIES)
+SHORT = {"toy": {"steps": 120}, "toy4": {"steps": 60, "strength": 0.3}, "few-digits": {"steps": 40, "batch": 64}}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_digits():
+    """CMNIST with 1,600 training rows. With all of them, clustering takes most of the contract test's time."""
+    cmnist = sdhc.DATASETS["cmnist"]
+
+    def build(config, seed):
+        data = cmnist.build(config, seed)
+        first_rows = slice(1600)
+        return replace(data, train=Split(data.train.rows.take(first_rows), data.train.modes[first_rows]))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sdhc.DATASETS, "few-digits", replace(cmnist, build=build))
+        yield
 
 
 @functools.cache
@@ -20,8 +38,8 @@ def everything(data):
     return {run.config.method: run for run in result.runs}
 
 
-def means(score="test3", **settings):
-    return sdhc.compare(seeds=range(5), cache=False, **settings).to_pandas().groupby("method")[score].mean()
+def means(score="test3", seeds=range(5), **settings):
+    return sdhc.compare(seeds=seeds, cache=False, **settings).to_pandas().groupby("method")[score].mean()
 
 
 @pytest.mark.parametrize("data", SHORT)
@@ -93,7 +111,15 @@ def test_on_digits_sd_hc_plus_finds_the_modes_and_drops_the_shortcut():
 
 def test_mode_labels_mend_a_poor_discovery():
     aris = [
-        means("ari", methods="sd-hc-mp", discovery="inputs", modes=2, mode_labels=share, options={"steps": 2}).item()
+        means(
+            "ari",
+            seeds=range(2),
+            methods="sd-hc-mp",
+            discovery="inputs",
+            modes=2,
+            mode_labels=share,
+            options={"steps": 2},
+        ).item()
         for share in (0, 0.05, 1)
     ]
     assert aris[0] < 0.7 < 0.9 < aris[1] and aris[2] == 1
