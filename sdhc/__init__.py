@@ -4,13 +4,7 @@ Names are imported when first used, so that `sdhc --help` does not wait for torc
 """
 
 import importlib
-import os
 from typing import Any
-
-# Left alone, torch's threads on Linux spin so long for each other that two trainings at once run at a tenth of their
-# speed. OpenMP reads this when torch is first imported.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 _HOMES = {
     "compare": "sdhc.runs.comparing",

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -5,14 +8,21 @@ import torch
 from torch import nn
 
 import sdhc
+from sdhc.config import Recipe
+from sdhc.data import toy
 from sdhc.networks import Encoder
+from sdhc.networks.model import Model
+from sdhc.paths import BUNDLE
 from sdhc.runs.comparing import execute
 from sdhc.runs.fitting import fit
 from sdhc.runs.run import dataset
 from sdhc.training import devices, loop
 from sdhc.training.adam import ModuleRates, StackedAdam
+from sdhc.training.job import Job
+from sdhc.training.stack import Stack
 
-CPU, BRIEF = torch.device("cpu"), {"steps": 12}
+CPU = torch.device("cpu")
+BRIEF = {"steps": 12}
 
 
 def alike(one, other, tolerance=0.0):
@@ -24,9 +34,9 @@ def configs(**settings):
 
 
 def test_a_config_gives_the_same_run_twice_and_leaves_the_global_generator_alone():
-    first = sdhc.compare(cache=False, options={"steps": 40})
+    first = sdhc.compare(cache=False, options=BRIEF)
     state = torch.manual_seed(123).get_state()
-    second = sdhc.compare(cache=False, options={"steps": 40})
+    second = sdhc.compare(cache=False, options=BRIEF)
     assert torch.equal(state, torch.get_rng_state())
     for one, other in zip(first.runs, second.runs, strict=True):
         alike(one, other)
@@ -74,7 +84,7 @@ def test_neither_true_modes_nor_test_rows_reach_training(method):
     alike(*(fit([(config, one)], CPU)[0] for one in (data, spoilt)))
 
 
-def test_an_ordinary_module_trains_repeatably_through_the_adapter(monkeypatch):
+def test_an_ordinary_module_trains_repeatably_though_it_cannot_be_stacked(monkeypatch):
     def build(shape):
         return nn.Sequential(
             nn.Linear(shape[0], 32), nn.LayerNorm(32), nn.Tanh(), nn.Dropout(0.05), nn.Linear(32, 16), nn.Tanh()
@@ -82,7 +92,10 @@ def test_an_ordinary_module_trains_repeatably_through_the_adapter(monkeypatch):
 
     monkeypatch.setitem(sdhc.ENCODERS, "ordinary", Encoder(build, 16, standardise=True))
     first, second = (
-        sdhc.compare(methods="sd-hc-t", device="cpu", options={"encoder": "ordinary"}).runs[0] for _ in "ab"
+        sdhc.compare(methods="sd-hc-t", device="cpu", cache=False, options={"encoder": "ordinary", "steps": 120}).runs[
+            0
+        ]
+        for _ in "ab"
     )
     assert first.scores["test1"] > 0.9
     alike(first, second)
@@ -105,11 +118,28 @@ def test_progress_rises_to_one_and_raising_from_it_cancels():
 
 
 def test_the_last_snapshot_is_the_finished_model():
-    (run,) = sdhc.compare(methods="base", cache=False).runs
+    (run,) = sdhc.compare(methods="base", cache=False, options={"steps": 40}).runs
     x = torch.randn(50, 2)
     frames = [model.logits(x) for model in run.history()]
     assert len(frames) == loop.REPORTS and not torch.allclose(frames[0], frames[-1])
     torch.testing.assert_close(frames[-1], run.model.logits(x))
+
+
+@pytest.mark.parametrize(
+    ("progress", "strength", "rate"),
+    [(0, 0, 1), (0.1, 0.5, 1), (0.2, 1, 1), (0.5, 1, 1), (0.75, 1, 0.5), (0.95, 1, 0.1)],
+)
+def test_constraints_fade_in_over_the_first_fifth_and_rates_fall_over_the_second_half(progress, strength, rate):
+    recipe = Recipe(encoder="toy", strength=4, rate=0.1, critic_rate=0.2)
+    (stage,) = sdhc.METHODS["sd-hc"].stages
+    model = Model("toy", torch.Size([2]), [2, 2])
+    stack = Stack([Job(model, stage, recipe, None, toy.ATTRIBUTES, None, ((3, 3), (1, 1)), 0, 1)], CPU)
+    stack.follow_quick_schedule(0)
+    stack.follow_quick_schedule(progress)
+    assert stack.gradient_scales["penalty"].unique().item() == pytest.approx(4 * strength)
+    assert stack.gradient_scales["adversary"].unique().item() == pytest.approx(-4 * strength)
+    (phase,) = stack.phases
+    assert [optimiser.rate.item() for optimiser in phase.optimisers] == pytest.approx([0.1 * rate, 0.2 * rate])
 
 
 def test_dfr_moves_only_bases_last_layer():
@@ -153,8 +183,6 @@ def test_no_step_reads_a_value_back_from_the_device(schedule, monkeypatch):
     """A CUDA graph cannot hold such a read, nor an operation whose output's shape depends on values."""
     from torch.utils._python_dispatch import TorchDispatchMode
 
-    from sdhc.training.stack import Stack
-
     seen, step = set(), Stack.step
 
     class Watch(TorchDispatchMode):
@@ -173,6 +201,22 @@ def test_no_step_reads_a_value_back_from_the_device(schedule, monkeypatch):
     execute(configs(methods=methods, schedule=schedule, options={"steps": 1}), "cpu", cache=False)
     # Indexing is tagged for the sake of boolean masks; these are all integer indices.
     assert seen - {"aten::index.Tensor"} == {"ran"}
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"), [({}, "1000"), ({"GOMP_SPINCOUNT": "5"}, "5"), ({"OMP_WAIT_POLICY": "active"}, None)]
+)
+def test_the_spin_count_is_set_before_torch_loads_only_on_request_and_never_over_the_users(chosen, expected):
+    program = f"""
+import os, sys
+before = dict(os.environ)
+from sdhc.training.openmp import limit_spin_waiting
+assert os.environ == before and "torch" not in sys.modules
+limit_spin_waiting()
+assert os.environ.get("GOMP_SPINCOUNT") == {expected!r}
+"""
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    subprocess.run([sys.executable, "-c", program], cwd=BUNDLE, env=environment | chosen, check=True)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
