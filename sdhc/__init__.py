@@ -4,15 +4,11 @@ Names are imported when first used, so that `sdhc --help` does not wait for torc
 """
 
 import importlib
-import os
 from typing import Any
 
-# Left alone, torch's threads on Linux spin so long for each other that two trainings at once run at a tenth of their
-# speed. OpenMP reads this when torch is first imported.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+from sdhc.openmp import limit_spin_waiting
 
-_HOMES = {
+_MODULE_OF = {
     "compare": "sdhc.execution.comparing",
     "sweep": "sdhc.studies.sweeping",
     "tune": "sdhc.studies.tuning",
@@ -34,13 +30,14 @@ _HOMES = {
     "ENCODERS": "sdhc.networks",
     "METHODS": "sdhc.methods",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'sdhc' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    limit_spin_waiting()  # Most of these modules import torch.
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -9,6 +9,7 @@ import typer
 from sdhc.cli import app, audit, compare, listing, predict, reproduce, sweep, tune
 from sdhc.cli.options import SingleUseFlags
 from sdhc.errors import InputError, memory_explained
+from sdhc.openmp import limit_spin_waiting
 
 cli = typer.Typer(
     help="See, teach and remove hidden correlations.",
@@ -31,6 +32,7 @@ for name, command in COMMANDS.items():
 
 
 def main(arguments: list[str] | None = None) -> None:
+    limit_spin_waiting()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A pipe on Windows has no σ, nor most of users' own letters.
     try:

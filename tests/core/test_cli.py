@@ -101,5 +101,5 @@ def test_output_survives_a_pipe_that_has_no_greek_letters():
 @pytest.mark.skipif(sys.platform != "linux", reason="the setting is GNU OpenMP's")
 def test_torchs_threads_give_up_a_busy_core_soon():
     environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
-    words, environment["OMP_DISPLAY_ENV"] = [sys.executable, "-c", "import sdhc, torch"], "verbose"
+    words, environment["OMP_DISPLAY_ENV"] = [sys.executable, "-c", "from sdhc import compare"], "verbose"
     assert b"GOMP_SPINCOUNT = '1000'" in subprocess.run(words, cwd=BUNDLE, env=environment, capture_output=True).stderr
