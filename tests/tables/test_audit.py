@@ -238,7 +238,7 @@ def planted(rows_per_mode, usual_shares):
         (2000, [0.65, 0.65], "hidden-correlation"),
         (2000, [0.55, 0.55], "none"),  # Significant, but 0.005 nats is too weak to matter.
         (150, [0.8] + [0.5] * 11, "hidden-correlation"),  # Under 0.02 nats overall, but strong in one class.
-        (30, [0.6, 0.63], "undetermined"),  # Over 0.02 nats, but not significant.
+        (20, [0.65, 0.65, 0.6], "undetermined"),  # Over 0.02 nats, but not significant.
         (40, [0.5, 0.5], "undetermined"),  # Classes of 80 are too small to rule modes out.
         (20, [1.0, 1.0], "undetermined"),  # Too few examples for any verdict.
     ],
@@ -251,3 +251,4 @@ def test_modes_that_only_inherit_their_classes_correlation_are_no_hidden_correla
     target, modes, position = np.indices((2, 2, 500)).reshape(3, -1)
     found = judged(target, modes, np.where(position < 450, target, 1 - target))
     assert (found.verdict, found.hidden.value) == ("attribute-correlation", 0)
+    assert found.hidden.high < 0.005
