@@ -88,7 +88,7 @@ def load_library(plugins: list[Path] | None = None, device: str = "cpu") -> None
     # Left alone, the garbage collector walks torch's objects again and again, and once more at exit.
     gc.disable()
     try:
-        import sdhc.runs.comparing  # noqa: F401
+        import sdhc.execution.comparing  # noqa: F401
         from sdhc.gpu import unused_gpu_notice
     finally:
         gc.freeze()
