@@ -1,0 +1,1 @@
+"""Plotly figures and small pictures. Each function returns one, and shows nothing itself."""

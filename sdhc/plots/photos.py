@@ -1,5 +1,6 @@
 """Pictures and figures for photographs."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,24 +11,29 @@ from sdhc.data.photos.composites import BREEDS
 from sdhc.plots import theme
 from sdhc.readers.images import encode
 
-_GAP = 2
+_GAP_PIXELS = 2
+_OPAQUE = 255
 
 
 def contact_sheet(pictures: Sequence[np.ndarray], across: int) -> np.ndarray:
     """Equal RGB pictures as one RGBA picture, `across` to a row, with clear gaps that suit any background."""
-    side = len(pictures[0]) + _GAP
-    sheet = np.zeros((-(-len(pictures) // across) * side, across * side, 4), np.uint8)
-    for at, picture in enumerate(pictures):
-        top = at // across * side
-        left = at % across * side
-        sheet[top : top + side - _GAP, left : left + side - _GAP] = np.insert(picture, 3, 255, axis=2)
+    side = len(pictures[0])
+    stride = side + _GAP_PIXELS
+    rows = math.ceil(len(pictures) / across)
+    sheet = np.zeros((rows * stride, across * stride, 4), np.uint8)
+    for index, picture in enumerate(pictures):
+        top = index // across * stride
+        left = index % across * stride
+        tile = sheet[top : top + side, left : left + side]
+        tile[..., :3] = picture
+        tile[..., 3] = _OPAQUE
     return sheet
 
 
 def mode_sheets(audit: Audit) -> dict[str, bytes]:
     """A PNG of each mode's images, by the mode's name; none unless the audit was of images."""
     return {
-        name: encode(contact_sheet(list(pictures), 4))
+        name: encode(contact_sheet(list(pictures), across=4))
         for name, pictures in zip(audit.mode_table["mode"], audit.pictures, strict=False)
     }
 

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from sdhc.data.dataset import Attribute
+from sdhc.data.dataset import TESTS, Attribute
 from sdhc.methods import METHODS
-from sdhc.plots.theme import GREY, PALETTE, TEST_LABELS, colour, faded, literal, panels, styled, symbol
+from sdhc.plots.theme import ACCURACY, GREY, TEST_LABELS, colour, faded, literal, nth_colour, panels, styled, symbol
 from sdhc.runs.run import Run
 
-ACCURACY = "Accuracy (%)"
-PER_ROW = 5
+PANELS_PER_ROW = 5
+TEST_SHIFTS = (0, 0.5, 1)
+"""Where tests 1, 2 and 3 lie on the shift curve."""
+DASHES = ("solid", "dash", "dot")
 
 
 def by_method(runs: Iterable[Run]) -> dict[str, list[Run]]:
@@ -30,33 +32,52 @@ def tests_of(run: Run) -> list[str]:
 def mean_and_spread(runs: Sequence[Run], score: str) -> tuple[float, float | None]:
     """Over seeds and folds. One run has no spread."""
     values = [run.scores[score] for run in runs]
-    return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None
+    spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return float(np.mean(values)), spread
 
 
-def band(rows: pd.DataFrame, x: str, y: str, name: str, ink: str, scale: float = 100, **style: Any) -> list[dict]:
-    """The traces of a mean line, over a band of one standard deviation."""
+def band(
+    rows: pd.DataFrame, x: str, y: str, name: str, line_colour: str, scale: float = 100, **style: Any
+) -> list[dict]:
+    """The traces of a mean line, over a band of one standard deviation where there is any spread."""
     grouped = rows.dropna(subset=y).groupby(x)[y]
     mean = scale * grouped.mean().astype(float)
     spread = scale * grouped.std().astype(float).fillna(0)
-    at = mean.index.tolist()
+    xs = mean.index.tolist()
     shared = {"type": "scatter", "name": literal(name), "legendgroup": name}
-    outline = {"x": at + at[::-1], "y": [*(mean + spread), *(mean - spread)[::-1]], "mode": "none", "fill": "toself"}
-    line = {"x": at, "y": mean.round(4).tolist(), "mode": "lines+markers", "line": {"color": ink, "width": 2}}
-    area = shared | outline | {"fillcolor": faded(ink, 0.15), "showlegend": False, "hoverinfo": "skip"}
-    return [area] * bool(spread.any()) + [shared | line | style]
+    line = {
+        **shared,
+        "x": xs,
+        "y": mean.round(4).tolist(),
+        "mode": "lines+markers",
+        "line": {"color": line_colour, "width": 2},
+        **style,
+    }
+    if not spread.any():
+        return [line]
+    area = {
+        **shared,
+        "x": xs + xs[::-1],
+        "y": [*(mean + spread), *(mean - spread)[::-1]],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": faded(line_colour, 0.15),
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+    return [area, line]
 
 
-def method_bands(table: pd.DataFrame, x: str, y: str, size: Any = 7, **style: Any) -> list[dict]:
-    return [
-        trace
-        for name, rows in table.groupby("method", sort=False)
-        for trace in band(
-            rows, x, y, METHODS[name].label, colour(name), marker={"symbol": symbol(name), "size": size}, **style
-        )
-    ]
+def method_bands(table: pd.DataFrame, x: str, y: str, marker_size: int | list[int] = 7) -> list[dict]:
+    traces = []
+    for method, rows in table.groupby("method", sort=False):
+        marker = {"symbol": symbol(method), "size": marker_size}
+        traces += band(rows, x, y, METHODS[method].label, colour(method), marker=marker)
+    return traces
 
 
-def _limit_line(limit: float | None) -> dict[str, Any]:
+def _limit_layout(limit: float | None) -> dict[str, Any]:
+    """A dashed line across the plot at the limit, if it is known."""
     if limit is None:
         return {}
     place = {"xref": "paper", "y0": 100 * limit, "y1": 100 * limit, "x0": 0, "x1": 1}
@@ -68,27 +89,30 @@ def accuracy_bars(runs: Sequence[Run], limit: float | None = None) -> go.Figure:
     """Each method on each test, with its standard deviation."""
     tests = tests_of(runs[0])
     traces = []
-    for name, own in by_method(runs).items():
-        means, spreads = zip(*(mean_and_spread(own, test) for test in tests), strict=True)
+    for method, method_runs in by_method(runs).items():
+        means, spreads = zip(*(mean_and_spread(method_runs, test) for test in tests), strict=True)
+        errors = [100 * (spread or 0) for spread in spreads]
         traces.append(
             {
                 "type": "bar",
-                "name": literal(own[0].label),
+                "name": literal(method_runs[0].label),
                 "x": [TEST_LABELS[test] for test in tests],
                 "y": [round(100 * mean, 2) for mean in means],
-                "error_y": {"array": [100 * (one or 0) for one in spreads], "visible": len(own) > 1, "color": GREY},
-                "marker": {"color": colour(name)},
+                "error_y": {"array": errors, "visible": len(method_runs) > 1, "color": GREY},
+                "marker": {"color": colour(method)},
             }
         )
-    return styled(go.Figure(traces, _limit_line(limit) | {"yaxis": {"range": [0, 102]}}), y=ACCURACY, height=280)
+    layout = {**_limit_layout(limit), "yaxis": {"range": [0, 102]}}
+    return styled(go.Figure(traces, layout), y=ACCURACY, height=280)
 
 
 def shift_curve(table: pd.DataFrame, limit: float | None = None) -> go.Figure:
-    """From `exploring.shift_table`. The markers are tests 1-3."""
-    sizes = [9 * (shift in (0, 0.5, 1)) for shift in sorted(set(table["shift"]))]
-    ticks = {"tickvals": [0, 0.5, 1], "ticktext": list(TEST_LABELS.values())[:3], "showgrid": True}
-    figure = go.Figure(method_bands(table, "shift", "accuracy", sizes), _limit_line(limit) | {"xaxis": ticks})
-    return styled(figure, y=ACCURACY, height=280)
+    """Each `method`'s `accuracy` against the `shift` of the correlation. The markers are tests 1-3."""
+    marker_sizes = [9 if shift in TEST_SHIFTS else 0 for shift in sorted(set(table["shift"]))]
+    x_axis = {"tickvals": TEST_SHIFTS, "ticktext": [TEST_LABELS[test] for test in TESTS], "showgrid": True}
+    traces = method_bands(table, "shift", "accuracy", marker_sizes)
+    layout = {**_limit_layout(limit), "xaxis": x_axis}
+    return styled(go.Figure(traces, layout), y=ACCURACY, height=280)
 
 
 def cell_table(runs: Sequence[Run], target: Attribute, nuisance: Attribute) -> pd.DataFrame:
@@ -104,55 +128,63 @@ def cell_table(runs: Sequence[Run], target: Attribute, nuisance: Attribute) -> p
 
 
 def cell_grid(table: pd.DataFrame) -> go.Figure:
-    """From `cell_table`. Each method's mean."""
+    """A heatmap of each method's mean accuracy by cell, from `cell_table`."""
     methods = list(table["method"].unique())
-    figure, places = panels([literal(METHODS[name].label) for name in methods], PER_ROW, shared_yaxes=True)
-    for name, place in zip(methods, places, strict=True):
-        grid = 100 * table[table["method"] == name].pivot_table("accuracy", "group", "nuisance", sort=False)
-        labels = {"x": list(map(literal, grid.columns)), "y": list(map(literal, grid.index))}
-        scale = {"colorscale": ["#D55E00", "#F6E3C5", "#BFE0F2"], "zmin": 40, "zmax": 100, "showscale": False}
-        figure.add_heatmap(
+    titles = [literal(METHODS[method].label) for method in methods]
+    figure, positions = panels(titles, PANELS_PER_ROW, shared_yaxes=True)
+    for method, position in zip(methods, positions, strict=True):
+        rows = table[table["method"] == method]
+        grid = 100 * rows.pivot_table(values="accuracy", index="group", columns="nuisance", sort=False)
+        heatmap = go.Heatmap(
+            x=list(map(literal, grid.columns)),
+            y=list(map(literal, grid.index)),
             z=grid.round(1),
+            zmin=40,
+            zmax=100,
+            colorscale=["#D55E00", "#F6E3C5", "#BFE0F2"],
+            showscale=False,
             texttemplate="%{z:.0f}",
             xgap=2,
             ygap=2,
             name="",
-            row=place[0],
-            col=place[1],
-            **labels,
-            **scale,
         )
+        figure.add_trace(heatmap, position.row, position.column)
     figure.update_xaxes(type="category").update_yaxes(type="category", autorange="reversed", showgrid=False)
-    return styled(figure, height=270 * places[-1][0])
+    return styled(figure, height=270 * positions[-1].row)
 
 
 def loss_table(runs: Sequence[Run]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "method": run.config.method,
-            "loss": name,
-            "step": round(run.details["steps"] * at / len(values)),
-            "value": one,
-        }
-        for run in runs
-        for name, values in run.details["losses"].items()
-        for at, one in enumerate(values, 1)
-    )
+    """One row for each recorded value of each loss. They were recorded at even intervals of training."""
+    records = []
+    for run in runs:
+        for loss, values in run.details["losses"].items():
+            for count, value in enumerate(values, 1):
+                step = round(run.details["steps"] * count / len(values))
+                records.append({"method": run.config.method, "loss": loss, "step": step, "value": value})
+    return pd.DataFrame(records)
 
 
 def loss_curves(table: pd.DataFrame) -> go.Figure:
-    """From `loss_table`."""
+    """A panel for each method, with a line for each loss, from `loss_table`."""
     methods = list(table["method"].unique())
     losses = list(table["loss"].unique())
-    figure, places = panels([literal(METHODS[name].label) for name in methods], PER_ROW, shared_yaxes="all")
-    rows = places[-1][0]
-    named = set()
-    for (method, loss), own in table.groupby(["method", "loss"], sort=False):
-        at = losses.index(loss)
-        row, column = places[methods.index(method)]
-        line = {"color": PALETTE[at % len(PALETTE)], "dash": ("solid", "dash", "dot")[at % 3]}
-        legend = {"name": literal(loss), "legendgroup": loss, "showlegend": loss not in named}
-        figure.add_scatter(x=own["step"], y=own["value"], mode="lines", line=line, row=row, col=column, **legend)
-        named.add(loss)
-    styled(figure, height=60 + 230 * rows).update_xaxes(title="Step", row=rows)
+    titles = [literal(METHODS[method].label) for method in methods]
+    figure, positions = panels(titles, PANELS_PER_ROW, shared_yaxes="all")
+    in_legend = set()
+    for (method, loss), rows in table.groupby(["method", "loss"], sort=False):
+        index = losses.index(loss)
+        curve = go.Scatter(
+            x=rows["step"],
+            y=rows["value"],
+            mode="lines",
+            line={"color": nth_colour(index), "dash": DASHES[index % len(DASHES)]},
+            name=literal(loss),
+            legendgroup=loss,
+            showlegend=loss not in in_legend,
+        )
+        position = positions[methods.index(method)]
+        figure.add_trace(curve, position.row, position.column)
+        in_legend.add(loss)
+    last_row = positions[-1].row
+    styled(figure, height=60 + 230 * last_row).update_xaxes(title="Step", row=last_row)
     return figure.update_layout(legend={"yref": "container", "y": 1, "yanchor": "top"}, margin_t=60)

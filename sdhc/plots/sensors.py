@@ -10,7 +10,7 @@ from sdhc.methods import METHODS
 from sdhc.plots import theme
 from sdhc.reproduction.sensor_study import SensorStudy, Waveform
 
-_PANELS_A_ROW = 4
+PANELS_PER_ROW = 4
 
 
 def fold_accuracy(records: pd.DataFrame) -> go.Figure:
@@ -36,61 +36,67 @@ def representation_maps(study: SensorStudy, by_nuisance: bool = False) -> go.Fig
     labels = np.array(study.map_nuisances) if by_nuisance else targets
     names = np.unique(labels) if by_nuisance else study.targets
     hover = np.array([f"{target}, {value}" for target, value in zip(targets, study.map_nuisances, strict=True)])
-    figure, places = theme.panels([METHODS[method].label for method in study.maps], _PANELS_A_ROW)
-    for (row, column), points in zip(places, map(np.array, study.maps.values()), strict=True):
-        for at, name in enumerate(names):
-            colour = theme.PALETTE[at % len(theme.PALETTE)]
+    figure, positions = theme.panels([METHODS[method].label for method in study.maps], PANELS_PER_ROW)
+    for (row, column), points in zip(positions, map(np.array, study.maps.values()), strict=True):
+        for index, name in enumerate(names):
+            selected = labels == name
             figure.add_scatter(
-                x=points[labels == name, 0],
-                y=points[labels == name, 1],
+                x=points[selected, 0],
+                y=points[selected, 1],
                 mode="markers",
-                marker={"color": colour, "symbol": theme.SYMBOLS[at % len(theme.SYMBOLS)], "size": 4},
+                marker={"color": theme.nth_colour(index), "symbol": theme.nth_symbol(index), "size": 4},
                 name=name,
                 legendgroup=name,
                 showlegend=(row, column) == (1, 1) and len(names) <= len(theme.PALETTE),
-                hovertext=hover[labels == name],
+                hovertext=hover[selected],
                 hoverinfo="text",
                 row=row,
                 col=column,
             )
     figure.update_xaxes(showticklabels=False, showgrid=False).update_yaxes(showticklabels=False, showgrid=False)
-    return _finished(figure, 60 + 270 * places[-1][0])
+    return _with_legend_below(figure, 60 + 270 * positions[-1].row)
 
 
 def mode_waveforms(waveforms: Sequence[Waveform], nuisance: str) -> go.Figure:
     """Figure 9: a panel for each mode, with its mean, and its real windows or else their spread."""
-    titles = [
-        f"Mode {at + 1}<br><sup>{mode.rows:,} windows, mostly from {mode.nuisances} "
-        f"{nuisance.split()[-1]}{'s' * (mode.nuisances > 1)}</sup>"
-        for at, mode in enumerate(waveforms)
-    ]
-    figure, places = theme.panels(titles, _PANELS_A_ROW, shared_xaxes="all", shared_yaxes="all")
-    for (row, column), mode in zip(places, waveforms, strict=True):
+    titles = [_waveform_title(number, mode, nuisance) for number, mode in enumerate(waveforms, 1)]
+    figure, positions = theme.panels(titles, PANELS_PER_ROW, shared_xaxes="all", shared_yaxes="all")
+    for (row, column), mode in zip(positions, waveforms, strict=True):
         for channel, mean in enumerate(mode.mean):
             name = "xyz"[channel] if len(mode.mean) > 1 else "signal"
             colour = theme.PALETTE[channel]
             line = go.Scatter(y=mean, line={"color": colour, "width": 2}, showlegend=(row, column) == (1, 1))
-            for trace in (_around(mode, channel, colour), line):
+            for trace in (_variation(mode, channel, colour), line):
                 figure.add_trace(trace.update(name=name, legendgroup=name, mode="lines"), row, column)
-    figure.update_xaxes(title="Sample", row=places[-1][0]).update_yaxes(title="Scaled signal", col=1)
-    return _finished(figure, 110 + 200 * places[-1][0])
+    figure.update_xaxes(title="Sample", row=positions[-1].row).update_yaxes(title="Scaled signal", col=1)
+    return _with_legend_below(figure, 110 + 200 * positions[-1].row)
 
 
-def _around(mode: Waveform, channel: int, colour: str) -> go.Scatter:
+def _waveform_title(number: int, mode: Waveform, nuisance: str) -> str:
+    noun = nuisance.split()[-1]
+    if mode.nuisances > 1:
+        noun += "s"
+    return f"Mode {number}<br><sup>{mode.rows:,} windows, mostly from {mode.nuisances} {noun}</sup>"
+
+
+def _variation(mode: Waveform, channel: int, colour: str) -> go.Scatter:
+    """What is drawn behind a channel's mean: its real windows, or else a band of one standard deviation."""
     mean = np.array(mode.mean[channel])
-    spread = np.array(mode.spread[channel])
-    time = np.arange(len(mean))
-    quiet = {"showlegend": False, "hoverinfo": "skip"}
+    unlabelled = {"showlegend": False, "hoverinfo": "skip"}
     if not mode.examples:
-        band = {"fill": "toself", "fillcolor": theme.faded(colour, 0.2), "line": {"width": 0}}
-        return go.Scatter(x=np.r_[time, time[::-1]], y=np.r_[mean + spread, (mean - spread)[::-1]], **band, **quiet)
+        spread = np.array(mode.spread[channel])
+        time = np.arange(len(mean))
+        x = np.concatenate([time, time[::-1]])
+        y = np.concatenate([mean + spread, (mean - spread)[::-1]])
+        return go.Scatter(x=x, y=y, fill="toself", fillcolor=theme.faded(colour, 0.2), line={"width": 0}, **unlabelled)
     # One trace holds all the windows, with a gap after each.
     y = np.ravel([[*example[channel], np.nan] for example in mode.examples])
     line = {"color": theme.faded(colour, 0.25), "width": 1}
-    return go.Scatter(x=np.arange(len(y)) % (len(mean) + 1), y=y, line=line, **quiet)
+    x = np.tile(np.arange(len(mean) + 1), len(mode.examples))
+    return go.Scatter(x=x, y=y, line=line, **unlabelled)
 
 
-def _finished(figure: go.Figure, height: int) -> go.Figure:
+def _with_legend_below(figure: go.Figure, height: int) -> go.Figure:
     """The legend goes below, since the panels' titles are where the house style puts it."""
     theme.styled(figure, height=height)
     legend = {"y": 0, "yref": "container", "yanchor": "bottom", "itemsizing": "constant"}

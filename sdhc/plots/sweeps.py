@@ -8,10 +8,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from sdhc.discovery import DISCOVERIES
-from sdhc.plots.scores import ACCURACY, band, method_bands
-from sdhc.plots.theme import GREY, PALETTE, SYMBOLS, TEST_LABELS, literal, styled
+from sdhc.plots.scores import band, method_bands
+from sdhc.plots.theme import ACCURACY, GREY, PALETTE, TEST_LABELS, literal, nth_colour, nth_symbol, styled
 
 CLUSTER_LABELS = {"ari": "ARI", "nmi": "NMI", "silhouette": "Silhouette"}
+# These figures stand side by side, so each starts at its own place in the palette.
+FIRST_CLUSTER_COLOUR = 3
+FIRST_CLASS_COLOUR = 6
 
 
 def methods_along(table: pd.DataFrame, setting: str, label: str, score: str, values: Sequence[float]) -> go.Figure:
@@ -26,49 +29,56 @@ def methods_along(table: pd.DataFrame, setting: str, label: str, score: str, val
 
 def scores_along(table: pd.DataFrame, setting: str, label: str, scores: Mapping[str, str], **layout: Any) -> go.Figure:
     """One line a score: accuracies in percent, or the clustering metrics."""
-    percent = scores is TEST_LABELS
+    are_accuracies = scores is TEST_LABELS
+    scale = 100 if are_accuracies else 1
+    first_colour = 0 if are_accuracies else FIRST_CLUSTER_COLOUR
     traces = []
-    for at, (score, name) in enumerate(scores.items()):
+    for index, (score, name) in enumerate(scores.items()):
         if score in table and table[score].notna().any():
-            ink = PALETTE[(at if percent else at + 3) % len(PALETTE)]
-            marker = {"symbol": SYMBOLS[at]}
-            traces += band(table, setting, score, name, ink, 100 if percent else 1, marker=marker, showlegend=True)
-    return styled(go.Figure(traces, layout), label, ACCURACY if percent else "Score", height=250)
+            colour = nth_colour(first_colour + index)
+            marker = {"symbol": nth_symbol(index)}
+            traces += band(table, setting, score, name, colour, scale, marker=marker, showlegend=True)
+    return styled(go.Figure(traces, layout), label, ACCURACY if are_accuracies else "Score", height=250)
 
 
-def count_layout(chosen: int | None, most: int) -> dict[str, Any]:
+def count_layout(chosen: int | None, max_count: int) -> dict[str, Any]:
     """An axis of mode counts, with the chosen one marked."""
-    mark = {"type": "line", "x0": chosen, "x1": chosen, "yref": "paper", "y0": 0, "y1": 1}
-    marks = [mark | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}] if chosen else []
-    return {"xaxis": {"dtick": 1, "range": [0.7, most + 0.3]}, "shapes": marks}
+    shapes = []
+    if chosen:
+        line = {"color": GREY, "dash": "dash", "width": 1.5}
+        shapes.append({"type": "line", "x0": chosen, "x1": chosen, "yref": "paper", "y0": 0, "y1": 1, "line": line})
+    return {"xaxis": {"dtick": 1, "range": [0.7, max_count + 0.3]}, "shapes": shapes}
 
 
 def count_curve(curves: pd.DataFrame, score: str, label: str, names: Sequence[str], **layout: Any) -> go.Figure:
     """The elbow or the BIC of `kmeans.count_curves`, one line a target value."""
-    traces = [
-        trace
-        for at, rows in curves.groupby("value")
-        for trace in band(
-            rows, "count", score, names[at], PALETTE[(at + 6) % len(PALETTE)], 1, marker={"symbol": SYMBOLS[at % 8]}
-        )
-    ]
+    traces = []
+    for target, rows in curves.groupby("value"):
+        colour = nth_colour(FIRST_CLASS_COLOUR + target)
+        traces += band(rows, "count", score, names[target], colour, scale=1, marker={"symbol": nth_symbol(target)})
     return styled(go.Figure(traces, layout), "Modes in each class", label, height=250)
 
 
 def discovery_label(name: str) -> str:
-    found = DISCOVERIES[name]
-    return found.label if found.from_paper else f"{found.label} (not from the paper)"
+    discovery = DISCOVERIES[name]
+    return discovery.label if discovery.from_paper else f"{discovery.label} (not from the paper)"
 
 
 def discovery_bars(table: pd.DataFrame, score: str, label: str, scale: float = 100) -> go.Figure:
-    grouped = scale * table.astype({score: float}).groupby("discovery", sort=False)[score].agg(["mean", "std"])
-    traces = []
-    for paper, name, ink in ((False, "Not from the paper", PALETTE[2]), (True, "From the paper", PALETTE[0])):
-        own = grouped[[DISCOVERIES[one].from_paper == paper for one in grouped.index]]
-        names = [literal(DISCOVERIES[one].label) for one in own.index]
-        spread = {"array": own["std"], "color": GREY}
-        traces.append(go.Bar(x=own["mean"], y=names, error_x=spread, orientation="h", name=name, marker_color=ink))
-    return styled(go.Figure(traces), label, height=110 + 30 * len(grouped)).update_yaxes(autorange="reversed")
+    """Each discovery's mean score and its standard deviation, with ours set apart from the paper's."""
+    summary = scale * table.astype({score: float}).groupby("discovery", sort=False)[score].agg(["mean", "std"])
+    from_paper = np.array([DISCOVERIES[name].from_paper for name in summary.index], bool)
+    traces = [
+        _discovery_trace(summary[~from_paper], "Not from the paper", PALETTE[2]),
+        _discovery_trace(summary[from_paper], "From the paper", PALETTE[0]),
+    ]
+    return styled(go.Figure(traces), label, height=110 + 30 * len(summary)).update_yaxes(autorange="reversed")
+
+
+def _discovery_trace(summary: pd.DataFrame, name: str, colour: str) -> go.Bar:
+    labels = [literal(DISCOVERIES[discovery].label) for discovery in summary.index]
+    error_bars = {"array": summary["std"], "color": GREY}
+    return go.Bar(x=summary["mean"], y=labels, error_x=error_bars, orientation="h", name=name, marker_color=colour)
 
 
 def share_grid(

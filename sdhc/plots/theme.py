@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -17,6 +18,24 @@ SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "
 GREY = "#8A8F98"
 CLEAR = "rgba(0,0,0,0)"
 TEST_LABELS = {"test1": "Test 1: same", "test2": "Test 2: none", "test3": "Test 3: reversed", "accuracy": "Accuracy"}
+ACCURACY = "Accuracy (%)"
+_USUAL_METHODS = ("base", "a-cmi", "sd-hc", "sd-hc-t", "limit", "sd-hc-plus")
+"""These are most often seen together, so they take the first symbols, which are all distinct."""
+
+
+class PanelPosition(NamedTuple):
+    """Counted from 1, as Plotly does."""
+
+    row: int
+    column: int
+
+
+def nth_colour(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+def nth_symbol(index: int) -> str:
+    return SYMBOLS[index % len(SYMBOLS)]
 
 
 def colour(method: str) -> str:
@@ -25,8 +44,8 @@ def colour(method: str) -> str:
 
 def symbol(method: str) -> str:
     """A method's marker, the same in every figure."""
-    first = ["base", "a-cmi", "sd-hc", "sd-hc-t", "limit", "sd-hc-plus"]
-    return SYMBOLS[list(dict.fromkeys([*first, *METHODS, method])).index(method) % len(SYMBOLS)]
+    methods = list(dict.fromkeys([*_USUAL_METHODS, *METHODS, method]))
+    return nth_symbol(methods.index(method))
 
 
 def faded(hex_colour: str, opacity: float) -> str:
@@ -39,14 +58,18 @@ def literal(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
-def panels(titles: Sequence[str], across: int, **sharing: str | bool) -> tuple[go.Figure, list[tuple[int, int]]]:
-    """A figure with a panel for each title, and each one's row and column."""
-    places = [(at // across + 1, at % across + 1) for at in range(len(titles))]
-    rows = places[-1][0]
-    columns = min(len(titles), across)
+def panel_positions(count: int, per_row: int) -> list[PanelPosition]:
+    return [PanelPosition(index // per_row + 1, index % per_row + 1) for index in range(count)]
+
+
+def panels(titles: Sequence[str], per_row: int, **sharing: str | bool) -> tuple[go.Figure, list[PanelPosition]]:
+    """A figure with a panel for each title, and each one's position."""
+    positions = panel_positions(len(titles), per_row)
+    rows = positions[-1].row
+    columns = min(len(titles), per_row)
     spacing = {"horizontal_spacing": 0.02, "vertical_spacing": 0.3 / rows}
     figure = make_subplots(rows, columns, subplot_titles=titles, **spacing, **sharing)
-    return figure.update_annotations(font_size=14), places
+    return figure.update_annotations(font_size=14), positions
 
 
 def styled(figure: go.Figure, x: str | None = None, y: str | None = None, height: int = 340) -> go.Figure:
@@ -59,6 +82,15 @@ def styled(figure: go.Figure, x: str | None = None, y: str | None = None, height
         legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
     )
     axes = {"gridcolor": faded(GREY, 0.2), "zeroline": False, "automargin": True}
-    figure.update_xaxes(axes | ({"title": x} if x else {}))
-    figure.update_yaxes(axes | ({"title": y} if y else {}))
+    figure.update_xaxes(axes).update_yaxes(axes)
+    if x:
+        figure.update_xaxes(title=x)
+    if y:
+        figure.update_yaxes(title=y)
     return figure
+
+
+def framed(figure: go.Figure, line_colour: str) -> go.Figure:
+    """Draw a box in place of each panel's ticks and grid, for embeddings whose coordinates mean nothing."""
+    frame = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True, "linecolor": line_colour}
+    return figure.update_xaxes(frame).update_yaxes(frame)

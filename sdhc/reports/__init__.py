@@ -1,0 +1,1 @@
+"""The files that commands and pages export: HTML, CSV, LaTeX and Markdown."""

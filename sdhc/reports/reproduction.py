@@ -1,7 +1,6 @@
 """What `sdhc reproduce` writes: one HTML report, CSV, LaTeX and Markdown."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sdhc.data import DATASETS
@@ -9,13 +8,13 @@ from sdhc.paths import write_atomically
 from sdhc.plots.paper import figure
 from sdhc.reports import results
 from sdhc.reports.page import render
-from sdhc.reports.results import ADDED, ResultCell, table
+from sdhc.reports.results import ADDED, ResultCell
 from sdhc.reports.sheets import to_csv
 from sdhc.reproduction.outcome import Outcome
 from sdhc.reproduction.reproducing import Reproduction
 from sdhc.reproduction.verdicts import RULE, VERDICTS, Verdict, findings
 
-_LATEX = str.maketrans(
+_LATEX_ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$"}
     | {"±": r"$\pm$", "σ": r"$\sigma$", "β": r"$\beta$", "τ": r"$\tau$", "–": "--", "*": "$^*$"}
@@ -24,14 +23,20 @@ _LATEX = str.maketrans(
 
 def tallies(reproduction: Reproduction) -> dict[str, dict[Verdict, int]]:
     """How many of the paper's claims, and of ours, have each verdict."""
-    counts = Counter((one.ours, one.verdict) for outcome in reproduction.outcomes for one in findings(outcome))
-    whose = {False: "The paper's claims", True: "Our own claims"}
-    return {whose[ours]: {verdict: counts[ours, verdict] for verdict in VERDICTS} for ours, _ in sorted(counts)}
+    counts: dict[str, dict[Verdict, int]] = {}
+    every_finding = [finding for outcome in reproduction.outcomes for finding in findings(outcome)]
+    for heading, ours in (("The paper's claims", False), ("Our own claims", True)):
+        verdicts = [finding.verdict for finding in every_finding if finding.ours == ours]
+        if verdicts:
+            counts[heading] = {verdict: verdicts.count(verdict) for verdict in VERDICTS}
+    return counts
 
 
-def counted(reproduction: Reproduction) -> str:
-    form = "{}: {Holds} hold, {Unclear} unclear, {Fails} fail."
-    return " ".join(form.format(whose, **counts) for whose, counts in tallies(reproduction).items())
+def describe_tallies(reproduction: Reproduction) -> str:
+    return " ".join(
+        f"{heading}: {counts['Holds']} hold, {counts['Unclear']} unclear, {counts['Fails']} fail."
+        for heading, counts in tallies(reproduction).items()
+    )
 
 
 def schedules(reproduction: Reproduction) -> str:
@@ -46,10 +51,12 @@ def schedules(reproduction: Reproduction) -> str:
 
 def lacking(reproduction: Reproduction) -> str:
     """The entries that have no results, by data set."""
-    names: dict[str, dict[str, None]] = {}
+    names_by_data: dict[str, list[str]] = {}
     for entry in reproduction.missing:
-        names.setdefault(DATASETS[entry.data].label, {})[entry.name] = None
-    return "; ".join(f"{data} ({', '.join(entries)})" for data, entries in names.items())
+        names = names_by_data.setdefault(DATASETS[entry.data].label, [])
+        if entry.name not in names:
+            names.append(entry.name)
+    return "; ".join(f"{data} ({', '.join(names)})" for data, names in names_by_data.items())
 
 
 def html(reproduction: Reproduction) -> str:
@@ -66,52 +73,62 @@ def html(reproduction: Reproduction) -> str:
     )
 
 
-def _bracketed(cell: ResultCell) -> str:
+def _cell_text(cell: ResultCell) -> str:
     return f"{cell.here} ({cell.paper})" if cell.paper else cell.here
+
+
+def _latex_row(cells: Iterable[ResultCell]) -> str:
+    return " & ".join(_cell_text(cell).translate(_LATEX_ESCAPES) for cell in cells) + r" \\"
 
 
 def latex(outcome: Outcome) -> str:
     """One table float. It needs the packages booktabs and graphicx."""
-    laid = table(outcome)
-
-    def lines(rows: list[list[ResultCell]]) -> list[str]:
-        return [" & ".join(_bracketed(cell).translate(_LATEX) for cell in row) + r" \\" for row in rows]
-
-    caption = f"{outcome.entry.heading}, {outcome.title}. {outcome.caption} {laid.key}".translate(_LATEX)
-    divider = [r"\midrule", rf"\multicolumn{{{len(laid.headings)}}}{{l}}{{\emph{{{ADDED}}}}} \\"] if laid.added else []
-    return "\n".join(
-        [
-            r"\begin{table}\centering",
-            rf"\caption{{{caption}}}\label{{tab:{outcome.entry.slug}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{'l' * len(laid.headings)}}}\toprule",
-            *lines([list(map(ResultCell, laid.headings))]),
-            r"\midrule",
-            *lines(laid.rows),
-            *divider,
-            *lines(laid.added),
-            r"\bottomrule\end{tabular}}",
-            "\\end{table}\n",
-        ]
-    )
+    table = results.table(outcome)
+    width = len(table.headings)
+    caption = f"{outcome.entry.heading}, {outcome.title}. {outcome.caption} {table.key}".translate(_LATEX_ESCAPES)
+    lines = [
+        r"\begin{table}\centering",
+        rf"\caption{{{caption}}}\label{{tab:{outcome.entry.slug}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{'l' * width}}}\toprule",
+        _latex_row(map(ResultCell, table.headings)),
+        r"\midrule",
+        *map(_latex_row, table.rows),
+    ]
+    if table.added:
+        lines += [r"\midrule", rf"\multicolumn{{{width}}}{{l}}{{\emph{{{ADDED}}}}} \\"]
+        lines += map(_latex_row, table.added)
+    lines += [r"\bottomrule\end{tabular}}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
 
 
 def markdown(reproduction: Reproduction) -> str:
-    def grid(headings: list[str], rows: list[list[str]]) -> str:
-        return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
-
-    parts = [RULE, counted(reproduction)]
+    blocks = [RULE, describe_tallies(reproduction)]
     for heading, outcomes in reproduction.sections().items():
-        parts += [f"### {heading}", *dict.fromkeys(filter(None, (one.entry.note for one in outcomes)))]
+        blocks.append(f"### {heading}")
+        notes = [outcome.entry.note for outcome in outcomes if outcome.entry.note]
+        blocks += dict.fromkeys(notes)  # A section's entries often share one note.
         for outcome in outcomes:
-            laid = table(outcome)
-            rows = laid.written(lambda cell: _bracketed(cell).replace("*", r"\*"), f"*{ADDED}*")
-            parts += [f"**{outcome.title}.** {outcome.caption} {laid.key}", grid(laid.headings, rows)]
-            if found := [[one.claim, one.verdict, one.here] for one in findings(outcome)]:
-                parts.append(grid(["Claim", "Verdict", "Measured"], found))
+            blocks += _markdown_blocks(outcome)
     if reproduction.missing:
-        parts.append(f"Not measured: {lacking(reproduction)}.")
-    return "\n\n".join(parts) + "\n"
+        blocks.append(f"Not measured: {lacking(reproduction)}.")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _markdown_blocks(outcome: Outcome) -> list[str]:
+    """An outcome's caption, its scores and its claims."""
+    table = results.table(outcome)
+    rows = table.written(lambda cell: _cell_text(cell).replace("*", r"\*"), divider=f"*{ADDED}*")
+    blocks = [f"**{outcome.title}.** {outcome.caption} {table.key}", _markdown_table(table.headings, rows)]
+    claims = [[finding.claim, finding.verdict, finding.here] for finding in findings(outcome)]
+    if claims:
+        blocks.append(_markdown_table(["Claim", "Verdict", "Measured"], claims))
+    return blocks
+
+
+def _markdown_table(headings: list[str], rows: list[list[str]]) -> str:
+    rule = ["---"] * len(headings)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
 
 
 def _all_latex(reproduction: Reproduction) -> str:
@@ -130,6 +147,6 @@ FILES: dict[str, Callable[[Reproduction], bytes]] = {
 
 def write(reproduction: Reproduction, folder: Path) -> Path:
     """Write every file into a folder, and return the report's path."""
-    for name, make in FILES.items():
-        write_atomically(Path(folder) / name, make(reproduction))
+    for name, to_bytes in FILES.items():
+        write_atomically(Path(folder) / name, to_bytes(reproduction))
     return Path(folder) / REPORT

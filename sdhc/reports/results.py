@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sdhc.evaluation.significance import LEVEL
-from sdhc.reproduction.outcome import Outcome
-from sdhc.reproduction.scores import SCORES
+from sdhc.reproduction.entry import Condition
+from sdhc.reproduction.outcome import CONDITION, Outcome
+from sdhc.reproduction.score_formats import FORMATS
 from sdhc.reproduction.verdicts import Verdict
 
 ADDED = "Not from the paper"
@@ -15,51 +16,69 @@ COLOURS: dict[Verdict, str] = {"Holds": "green", "Unclear": "orange", "Fails": "
 
 class ResultCell(NamedTuple):
     here: str
+    """What was measured, or a row's label."""
     paper: str = ""
+    """The paper's mean, where it prints one."""
 
 
 class ResultTable(NamedTuple):
     headings: list[str]
     rows: list[list[ResultCell]]
-    """The paper's own."""
+    """The paper's conditions."""
     added: list[list[ResultCell]]
+    """Our own conditions."""
     key: str
     """How to read a cell."""
 
     def written(self, write: Callable[[ResultCell], str], divider: str) -> list[list[str]]:
         """Every row as text, with a line that sets ours apart."""
-        between = [[divider, *[""] * (len(self.headings) - 1)]] if self.added else []
-        rows, added = ([list(map(write, row)) for row in part] for part in (self.rows, self.added))
-        return [*rows, *between, *added]
+        lines = [[write(cell) for cell in row] for row in self.rows]
+        if self.added:
+            blanks = [""] * (len(self.headings) - 1)
+            lines.append([divider, *blanks])
+            lines += [[write(cell) for cell in row] for row in self.added]
+        return lines
 
 
 def table(outcome: Outcome) -> ResultTable:
     """A column for each score or, for a figure, for each value of its axis."""
     entry = outcome.entry
     summary = outcome.summary
-    headings = [SCORES[name].heading for name in entry.scores]
-    key = ["Mean ± standard deviation."]
     if entry.axis:
-        shown = "test3" if "test3" in entry.scores else entry.scores[0]
-        summary = summary[summary["score"] == shown]
+        score = "test3" if "test3" in entry.scores else entry.scores[0]
+        summary = summary[summary["score"] == score]
         headings = [f"{entry.axis.symbol} {x:g}" for x in entry.axis.values]
-        key = [f"{SCORES[shown].heading}, mean ± standard deviation."]
-    if summary["paper_mean"].count():
-        key.append("The paper's mean is in brackets.")
-    if entry.tested:
-        key.append(f"A star marks a difference from {entry.tested.label} at p < {LEVEL}.")
-    parts: dict[bool, list[list[ResultCell]]] = {False: [], True: []}
-    for arm in entry.arms:
-        cells = map(_cell, summary[summary["arm"] == arm.label].itertuples())
-        parts[arm.ours].append([ResultCell(arm.label), ResultCell(outcome.modes(arm)), *cells])
-    return ResultTable(["Method", "Modes", *headings], parts[False], parts[True], " ".join(key))
+        key = f"{FORMATS[score].heading}, mean ± standard deviation."
+    else:
+        headings = [FORMATS[score].heading for score in entry.scores]
+        key = "Mean ± standard deviation."
+    if summary["paper_mean"].notna().any():
+        key += " The paper's mean is in brackets."
+    if entry.reference:
+        key += f" A star marks a difference from {entry.reference.label} at p < {LEVEL}."
 
+    def row_of(condition: Condition) -> list[ResultCell]:
+        scores = summary[summary[CONDITION] == condition.label].itertuples()
+        return [ResultCell(condition.label), ResultCell(outcome.mode_source(condition)), *map(_score_cell, scores)]
 
-def _cell(row: Any) -> ResultCell:
-    mean, std, paper = (
-        "" if math.isnan(v) else SCORES[row.score].write(v) for v in (row.mean, row.std, row.paper_mean)
+    return ResultTable(
+        headings=["Method", "Modes", *headings],
+        rows=[row_of(condition) for condition in entry.conditions if not condition.ours],
+        added=[row_of(condition) for condition in entry.conditions if condition.ours],
+        key=key,
     )
-    return ResultCell((" ± ".join(filter(None, (mean, std))) or "–") + "*" * (row.p < LEVEL), paper)
+
+
+def _score_cell(row: Any) -> ResultCell:
+    """From one row of an outcome's summary."""
+    score = FORMATS[row.score]
+    measured = "–" if math.isnan(row.mean) else score.format(row.mean)
+    if not math.isnan(row.std):
+        measured += f" ± {score.format(row.std)}"
+    if row.p < LEVEL:
+        measured += "*"
+    paper = "" if math.isnan(row.paper_mean) else score.format(row.paper_mean)
+    return ResultCell(measured, paper)
 
 
 def reading(outcome: Outcome) -> str:

@@ -1,19 +1,23 @@
-"""The rows that the tables and figures share. The paper's rows use the paper's discovery, k-means on BASE."""
+"""The conditions that the tables and figures share. The paper's own use its discovery, k-means on BASE."""
 
 from sdhc.discovery import DISCOVERIES
 from sdhc.methods import METHODS
 from sdhc.reproduction.entry import Condition
 
 
-def _paper(method: str) -> Condition:
+def _from_paper(method: str) -> Condition:
     return Condition(METHODS[method].label, method, {"discovery": "base"})
 
 
-BASE, A_CMI, HFS, SD_HC, SD_HC_T = map(_paper, ("base", "a-cmi", "hfs", "sd-hc", "sd-hc-t"))
-UNCONDITIONAL = tuple(map(_paper, ("mmd", "dts", "ide-vc", "mi")))
+BASE = _from_paper("base")
+A_CMI = _from_paper("a-cmi")
+HFS = _from_paper("hfs")
+SD_HC = _from_paper("sd-hc")
+SD_HC_T = _from_paper("sd-hc-t")
+UNCONDITIONAL = tuple(map(_from_paper, ("mmd", "dts", "ide-vc", "mi")))
 CONSTRAINTS = (*UNCONDITIONAL, A_CMI, HFS)
-VARIANTS = {suffix: _paper(f"sd-hc-{suffix}") for suffix in ("mc", "mp", "a", "mg", "j", "id", "sd")}
-SD_HC_E = _paper("sd-hc-e")
+VARIANTS = {suffix: _from_paper(f"sd-hc-{suffix}") for suffix in ("mc", "mp", "a", "mg", "j", "id", "sd")}
+SD_HC_E = _from_paper("sd-hc-e")
 
 SD_HC_OURS = Condition("SD-HC, our discovery", "sd-hc", ours=True)
 PLUS = Condition("SD-HC+", "sd-hc-plus", ours=True)
@@ -22,7 +26,7 @@ PLUS_BASE = Condition("SD-HC+, one read on BASE", "sd-hc-plus", {"discovery": "c
 PLUS_LABELS = Condition("SD-HC+, 2% mode labels", "sd-hc-plus", {"mode_labels": 0.02}, ours=True)
 RIVALS = tuple(Condition(METHODS[method].label, method, ours=True) for method in ("balanced", "george", "dfr"))
 LIMIT = Condition("Limit", "limit", ours=True)
-EXACT_LIMIT = Condition("Exact limit", "limit", ours=True, reads="limit")
+EXACT_LIMIT = Condition("Exact limit", "limit", ours=True, substitute_score="limit")
 
 # A discovery's scores do not depend on the method that follows it, so these take the cheapest that uses modes.
 PRETRAININGS = {

@@ -1,4 +1,4 @@
-"""A comparison on data that needs a source, kept small enough to ship so that its page opens without one."""
+"""What the Sensors and Photos pages' studies share: a comparison's scores, small enough to ship without its data."""
 
 import json
 import math
@@ -37,16 +37,26 @@ class DatasetStudy(BaseModel):
         """
         records = self.comparison.to_pandas()
         unit = "fold" if "fold" in records and records["seed"].nunique() == 1 else "seed"
-        wide = 100 * records.pivot_table(score, unit, "method", sort=False)
-        gains = wide.drop(columns="base").sub(wide["base"], axis=0) if "base" in wide else wide[[]]
-        p = pd.Series({method: paired_p(gains[method], 0) for method in gains}, dtype=float)
-        columns = {"mean": wide.mean(), "std": wide.std(), "gain": gains.mean(), "gain_std": gains.std(), "p": p}
-        return pd.DataFrame(columns, index=wide.columns)
+        percents = 100 * records.pivot_table(values=score, index=unit, columns="method", sort=False)
+        if "base" in percents:
+            gains = percents.drop(columns="base").sub(percents["base"], axis=0)
+        else:
+            gains = pd.DataFrame(index=percents.index)
+        columns = {
+            "mean": percents.mean(),
+            "std": percents.std(),
+            "gain": gains.mean(),
+            "gain_std": gains.std(),
+            "p": pd.Series({method: paired_p(gains[method], 0) for method in gains}, dtype=float),
+        }
+        return pd.DataFrame(columns, index=percents.columns)
 
     def ship(self, name: str) -> None:
         """Write it without the source's path, and without the fields that hold the source's own data."""
-        body = self.model_dump(mode="json") | {"scores": [(run.portable(), scores) for run, scores in self.scores]}
-        write_atomically(SHIPPED / f"{name}.json", f"{json.dumps(body, separators=(',', ':'))}\n".encode())
+        body = self.model_dump(mode="json")
+        body["scores"] = [(config.portable(), scores) for config, scores in self.scores]
+        text = json.dumps(body, separators=(",", ":")) + "\n"
+        write_atomically(SHIPPED / f"{name}.json", text.encode())
 
     @classmethod
     def shipped(cls, name: str) -> Self | None:
@@ -54,15 +64,19 @@ class DatasetStudy(BaseModel):
         return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
 
 
-def train(on_progress: OnProgress, request: Request, device: str) -> tuple[DatasetStudy, list[Run]]:
+def train_study(on_progress: OnProgress, request: Request, device: str) -> tuple[DatasetStudy, list[Run]]:
     """The request's scores, and the runs of its first seed and fold with their weights."""
     comparison = compare_configs(request.configs(), device, on_progress=on_progress, need=Need.WEIGHTS)
     if not comparison.runs:
         comparison.raise_failures()
-    scores = [
-        (run.config, {name: round(score, 5) for name, score in run.scores.items() if math.isfinite(score)})
-        for run in comparison.runs
-    ]
+    study = DatasetStudy(
+        scores=[(run.config, _rounded_scores(run)) for run in comparison.runs],
+        failures=[failure.message for failure in comparison.failures],
+    )
     first = comparison.runs[0].config
-    shown = [run for run in comparison.runs if (run.config.data, run.config.seed) == (first.data, first.seed)]
-    return DatasetStudy(scores=scores, failures=[failure.message for failure in comparison.failures]), shown
+    first_runs = [run for run in comparison.runs if run.config.data == first.data and run.config.seed == first.seed]
+    return study, first_runs
+
+
+def _rounded_scores(run: Run) -> dict[str, float]:
+    return {name: round(score, 5) for name, score in run.scores.items() if math.isfinite(score)}

@@ -18,11 +18,13 @@ class Condition:
     """Fields of `Request` or of the recipe."""
     ours: bool = False
     """Whether it is an addition to what the paper shows."""
-    reads: str | None = None
-    """A score of its runs to show in place of each of the entry's."""
+    substitute_score: str | None = None
+    """A score of its runs to show in place of each of the entry's, such as the exact limit."""
 
 
 class Axis(NamedTuple):
+    """The setting that a figure varies."""
+
     setting: str
     label: str
     symbol: str
@@ -30,16 +32,25 @@ class Axis(NamedTuple):
 
 
 class Point(NamedTuple):
-    """One score of one arm, at one value of the axis if there is one."""
+    """One score of one condition, at one value of the axis if there is one."""
 
-    arm: Condition
+    condition: Condition
     score: str
     x: float | None = None
     published: bool = False
     """Take the number that the paper prints, not the one measured here."""
 
 
-Pairs = tuple[tuple[Point, Point], ...]
+Pair = tuple[Point, Point]
+Pairs = tuple[Pair, ...]
+
+
+class Experiment(NamedTuple):
+    """One condition at one value of the axis, with the settings that it runs under."""
+
+    condition: Condition
+    x: float | None
+    settings: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -55,15 +66,28 @@ class Claim:
     """Whether it is our claim and not the paper's."""
 
 
-def versus(arm: Condition, rivals: tuple[Condition, ...] | Condition, *scores: str, x: float | None = None) -> Pairs:
-    """An arm against each rival, on each score."""
-    each = rivals if isinstance(rivals, tuple) else (rivals,)
-    return tuple((Point(arm, score, x), Point(rival, score, x)) for rival in each for score in scores)
+def versus(
+    condition: Condition, rivals: tuple[Condition, ...] | Condition, *scores: str, x: float | None = None
+) -> Pairs:
+    """A condition against each rival, on each score."""
+    if isinstance(rivals, Condition):
+        rivals = (rivals,)
+    return tuple((Point(condition, score, x), Point(rival, score, x)) for rival in rivals for score in scores)
 
 
-def along(arm: Condition, score: str, x: float, *others: float) -> Pairs:
-    """An arm at one value of the axis against itself at others."""
-    return tuple((Point(arm, score, x), Point(arm, score, other)) for other in others)
+def along(condition: Condition, score: str, x: float, *others: float) -> Pairs:
+    """A condition at one value of the axis against itself at others."""
+    return tuple((Point(condition, score, x), Point(condition, score, other)) for other in others)
+
+
+def under_reversal(condition: Condition) -> Pairs:
+    """A condition's accuracy on test 3 against its accuracy on test 1."""
+    return ((Point(condition, "test3"), Point(condition, "test1")),)
+
+
+def versus_published(condition: Condition, rival: Condition, score: str) -> Pairs:
+    """A condition's measured score against the one that the paper prints for a rival."""
+    return ((Point(condition, score), Point(rival, score, published=True)),)
 
 
 @dataclass(frozen=True)
@@ -72,16 +96,16 @@ class Entry:
     """What `sdhc reproduce` calls it, such as "table-1". Entries that share a name are shown together."""
     data: str
     title: str
-    arms: tuple[Condition, ...]
+    conditions: tuple[Condition, ...]
     scores: tuple[str, ...]
     claims: tuple[Claim, ...] = ()
     settings: Mapping[str, Option] = field(default_factory=dict)
     axis: Axis | None = None
     """With one it is drawn as lines, and without as a table."""
     picture: str | None = None
-    """A measure, taken on the first seed, to draw for each arm."""
-    tested: Condition | None = None
-    """A star marks each score that differs significantly from this arm's."""
+    """A measure, taken on the first seed, to draw for each condition."""
+    reference: Condition | None = None
+    """A star marks each score that differs significantly from this condition's."""
     part: str = ""
     """Tells apart entries of one name and data set."""
     seeds: int = 5
@@ -90,7 +114,9 @@ class Entry:
 
     @property
     def slug(self) -> str:
-        return "-".join(filter(None, (self.name, self.data, self.part))).replace(" ", "-").lower()
+        """Its name in a file name or a LaTeX label, such as "figure-5-toy-noise"."""
+        words = f"{self.name} {self.data} {self.part}".lower().split()
+        return "-".join(words)
 
     @property
     def heading(self) -> str:
@@ -98,18 +124,25 @@ class Entry:
         return f"{number}: {self.title}" if "-" in self.name else self.title
 
     @property
-    def kept(self) -> list[str]:
+    def arms(self) -> tuple[Condition, ...]:
+        """The conditions, by the name of their exported column."""
+        return self.conditions
+
+    @property
+    def claimed_points(self) -> list[Point]:
+        return [point for claim in self.claims for pair in claim.pairs for point in pair]
+
+    @property
+    def needed_scores(self) -> list[str]:
         """The scores that it shows or makes a claim on."""
-        claimed = (point.score for claim in self.claims for pair in claim.pairs for point in pair)
+        claimed = [point.score for point in self.claimed_points]
         return list(dict.fromkeys([*self.scores, *claimed]))
 
-    def grid(self) -> list[tuple[Condition, float | None, dict[str, Any]]]:
-        """Each arm at each value of the axis, with the settings that it runs under."""
-        varied: list[tuple[float | None, dict[str, float]]] = [(None, {})]
-        if self.axis:
-            varied = [(x, {self.axis.setting: x}) for x in self.axis.values]
-        return [
-            (arm, x, {"data": self.data, "methods": arm.method, **self.settings, **change, **arm.settings})
-            for arm in self.arms
-            for x, change in varied
-        ]
+    def grid(self) -> list[Experiment]:
+        """Each condition at each value of the axis."""
+        values = self.axis.values if self.axis else (None,)
+        return [Experiment(condition, x, self._settings(condition, x)) for condition in self.conditions for x in values]
+
+    def _settings(self, condition: Condition, x: float | None) -> dict[str, Any]:
+        varied = {self.axis.setting: x} if self.axis else {}
+        return {"data": self.data, "methods": condition.method, **self.settings, **varied, **condition.settings}

@@ -1,11 +1,12 @@
-"""What the paper's tables and figures take from a trained model, beyond its scores."""
+"""Measurements of a trained model that some tables and figures need beyond its usual scores."""
 
 from typing import Any
 
 import numpy as np
 import torch
 
-from sdhc.data.dataset import NUISANCE, TARGET, Dataset
+from sdhc.config import RunConfig
+from sdhc.data.dataset import NUISANCE, TARGET, Dataset, Rows
 from sdhc.evaluation.embedding import tsne
 from sdhc.execution.tasks import Measure
 from sdhc.runs.run import Run
@@ -16,15 +17,15 @@ PICTURE_ROWS = 400
 
 def boundary(run: Run, data: Dataset) -> Record:
     """The probability of the second class over the toy data's plane, and some training rows."""
-    across = torch.linspace(-0.8, 5.8, 67)
-    up = torch.linspace(-0.8, 1.8, 27)
-    grid = torch.cartesian_prod(up, across).flip(1)
-    probability = run.model.logits(grid).softmax(1)[:, 1].view(len(up), -1)
+    xs = torch.linspace(-0.8, 5.8, 67)
+    ys = torch.linspace(-0.8, 1.8, 27)
+    grid = torch.cartesian_prod(ys, xs).flip(1)
+    probability = run.model.logits(grid).softmax(1)[:, 1].view(len(ys), -1)
     rows = data.train.rows.take(slice(PICTURE_ROWS))
     return {
         "boundary": {
-            "across": _rounded(across),
-            "up": _rounded(up),
+            "across": _rounded(xs),
+            "up": _rounded(ys),
             "chance": _rounded(probability),
             "points": _rounded(rows.read()),
             "target": rows.target.tolist(),
@@ -35,14 +36,10 @@ def boundary(run: Run, data: Dataset) -> Record:
 def assignment(run: Run, data: Dataset) -> Record:
     """Rows of the first class in two dimensions, with their true and found modes."""
     assert data.train.true_modes is not None
-    config = run.config
     index = (data.train.rows.target == 0).nonzero().flatten()[:PICTURE_ROWS]
     rows = data.train.rows.take(index)
-    points = rows.read().numpy()
-    if rows.shape != (2,):
-        steps = round(config.recipe.length(len(data.train.rows)) * config.recipe.pretraining)
-        base = config.replace(method="base", discovery=None, modes=None, recipe=config.recipe.replace(steps=steps))
-        points = tsne(train_reference(base, data).model.encode(rows).numpy())
+    is_planar = rows.shape == (2,)
+    points = rows.read().numpy() if is_planar else _embed_pretrained(run.config, data, rows)
     return {
         "assignment": {
             "points": _rounded(points),
@@ -51,6 +48,15 @@ def assignment(run: Run, data: Dataset) -> Record:
             "found": run.arrays["modes"][index].tolist(),
         }
     }
+
+
+def _embed_pretrained(config: RunConfig, data: Dataset, rows: Rows) -> np.ndarray:
+    """t-SNE of the rows' representation under BASE, trained for as long as a discovery pre-trains it."""
+    recipe = config.recipe
+    steps = round(recipe.length(len(data.train.rows)) * recipe.pretraining)
+    base_config = config.replace(method="base", discovery=None, modes=None, recipe=recipe.replace(steps=steps))
+    base = train_reference(base_config, data)
+    return tsne(base.model.encode(rows).numpy())
 
 
 def _rounded(values: Any) -> list[Any]:

@@ -1,16 +1,17 @@
-"""What the Photos page shows: a comparison on Canine-BG, its modes, and each test dog on both backgrounds."""
+"""The Photos page's study: a comparison on Canine-BG, its modes, and each test dog on both backgrounds."""
 
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from sdhc.config import DataConfig
+from sdhc.data.dataset import Dataset
 from sdhc.data.photos.canine import CANINE_BG, STRONG_COR_H
 from sdhc.data.photos.composites import compose
 from sdhc.progress import OnProgress
-from sdhc.reproduction.dataset_study import DatasetStudy, train
+from sdhc.reproduction.dataset_study import DatasetStudy, train_study
 from sdhc.runs.request import Request
-from sdhc.runs.run import dataset
+from sdhc.runs.run import Run, dataset
 
 SETTINGS = {"table-16": None, "strong": STRONG_COR_H}
 """The cor_h of each shipped study."""
@@ -25,7 +26,7 @@ class Dogs(BaseModel):
     places: list[int]
     """The kind of background that each training dog stood on."""
     chances: dict[str, list[list[float]]]
-    """For each method, the chance it gives to "pet dog": shape (test dogs, places)."""
+    """For each method, the probability that it gives to "pet dog": shape (test dogs, places)."""
 
 
 class PhotoStudy(DatasetStudy):
@@ -41,20 +42,24 @@ def study_photos(on_progress: OnProgress, request: Request, device: str = "auto"
     composites = compose(Path(str(config.source)), str(config.options["masks"]), on_progress)
     if request.spec is CANINE_BG:
         composites.features(on_progress)
-    scored, shown = train(on_progress, request, device)
-    data = dataset(config, shown[0].config.seed)
-    discovering = next((run for run in shown if run.config.discovery), None)
+    study, first_runs = train_study(on_progress, request, device)
+    data = dataset(config, first_runs[0].config.seed)
+    discovery_run = next((run for run in first_runs if run.config.discovery), None)
     dogs = Dogs(
         data=config,
-        modes=discovering.arrays["modes"].tolist() if discovering else [],
-        places=data.train.rows.labels[:, 1].tolist(),
-        chances={
-            run.config.method: run.model.logits(data.test.rows).softmax(1)[:, 1].view(data.twins, -1).T.tolist()
-            for run in shown
-        },
+        modes=discovery_run.arrays["modes"].tolist() if discovery_run else [],
+        places=data.train.rows.nuisance.tolist(),
+        chances={run.config.method: _pet_probabilities(run, data) for run in first_runs},
     )
     return PhotoStudy(
-        **dict(scored),
-        match=discovering.details["match"] if discovering else [],
+        scores=study.scores,
+        failures=study.failures,
+        match=discovery_run.details["match"] if discovery_run else [],
         dogs=dogs,
     )
+
+
+def _pet_probabilities(run: Run, data: Dataset) -> list[list[float]]:
+    """Shape (test dogs, places). The test rows hold every dog in one place, and then every dog in the next."""
+    _, pet = run.model.logits(data.test.rows).softmax(1).unbind(1)
+    return pet.view(data.twins, -1).T.tolist()

@@ -1,9 +1,9 @@
 """`reproduce`: run the entries for the data sets at hand."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,13 +16,21 @@ from sdhc.progress import OnProgress
 from sdhc.reproduction import ENTRIES
 from sdhc.reproduction.entry import Condition, Entry
 from sdhc.reproduction.measures import MEASURES
-from sdhc.reproduction.outcome import FROM_FILES, Outcome, recipes, tabulate
+from sdhc.reproduction.outcome import CONDITION, FROM_FILES, Outcome, recipe_digest, tabulate
 from sdhc.reproduction.verdicts import findings
 from sdhc.studies.scoring import Record, score_runs
 from sdhc.studies.sweeping import request
 
 Names = str | Iterable[str] | None
-Plan = list[tuple[Condition, float | None, RunConfig]]
+KINDS_IN_ORDER = ("table", "figure")
+MIN_SHOWN_CORRELATION = 0.005
+"""Less would be written as 0.00."""
+
+
+class PlannedRun(NamedTuple):
+    condition: Condition
+    x: float | None
+    config: RunConfig
 
 
 @dataclass
@@ -49,15 +57,19 @@ class Reproduction:
         return self._stacked(pd.DataFrame(list(findings(outcome))) for outcome in self.outcomes)
 
     def _stacked(self, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-        keys = [(one.entry.name, one.entry.data, one.entry.part, one.schedule, one.setting) for one in self.outcomes]
-        named = ["entry", "data", "part", "schedule", "setting"]
-        return pd.concat(frames, keys=keys, names=named).reset_index(named).reset_index(drop=True)
+        """Join one frame for each outcome, with leading columns that say whose each row is."""
+        columns = ["entry", "data", "part", "schedule", "setting"]
+        keys = [
+            (outcome.entry.name, outcome.entry.data, outcome.entry.part, outcome.schedule, outcome.setting)
+            for outcome in self.outcomes
+        ]
+        return pd.concat(frames, keys=keys, names=columns).reset_index(columns).reset_index(drop=True)
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{one.verdict:8}{outcome.entry.slug}: {one.claim}"
+            f"{finding.verdict:8}{outcome.entry.slug}: {finding.claim}"
             for outcome in self.outcomes
-            for one in findings(outcome)
+            for finding in findings(outcome)
         )
 
 
@@ -82,81 +94,130 @@ def reproduce(
         on_progress: Called as batches of runs finish.
         resources: Any field of `Resources`, such as `workers` or `scheduler`.
     """
-    where = Resources(**resources)
+    hardware = Resources(**resources)
     entries = choose(names, data)
     sources = sources or {}
-    if unused := [name for name in sources if DATASETS[name] and name not in {entry.data for entry in entries}]:
-        raise InputError(f"None of the chosen entries is on {unused[0]}. Leave its source out.")
-    lacking = {name for name in {*sources, *(one.data for one in entries)} if DATASETS[name].needs_source} - {*sources}
-    ready = [entry for entry in entries if entry.data not in lacking]
-    if not ready or (lacking and data):
-        raise InputError(f"{min(lacking)} needs a source. Give --source {min(lacking)}=FOLDER, or =download.")
-    plans = [_plan(entry, sources.get(entry.data), seeds, schedule) for entry in ready]
-    tasks = (
-        (config, _measures(entry, first=config.seed == plan[0][2].seed))
-        for entry, plan in zip(ready, plans, strict=True)
-        for *_, config in plan
-    )
-    records = score_runs(tasks, where, on_progress)
-    outcomes = [_outcome(entry, plan, records) for entry, plan in zip(ready, plans, strict=True)]
-    return Reproduction(outcomes, [entry for entry in entries if entry.data in lacking])
+    _check_sources_are_used(sources, entries)
+
+    without_source = {entry.data for entry in entries if DATASETS[entry.data].needs_source} - set(sources)
+    ready = [entry for entry in entries if entry.data not in without_source]
+    missing = [entry for entry in entries if entry.data in without_source]
+    if missing and (data or not ready):
+        name = min(without_source)
+        raise InputError(f"{name} needs a source. Give --source {name}=FOLDER, or =download.")
+
+    plans = [(entry, _plan(entry, sources.get(entry.data), seeds, schedule)) for entry in ready]
+    wanted = [task for entry, plan in plans for task in _with_measures(entry, plan)]
+    records = score_runs(wanted, hardware, on_progress)
+    return Reproduction([_outcome(entry, plan, records) for entry, plan in plans], missing)
 
 
 def shipped(names: Names = None, data: Names = None) -> Reproduction:
     """The results that come with the product. Nothing is trained."""
-    loaded = [(entry, Outcome.load(entry)) for entry in choose(names, data)]
-    return Reproduction([one for _, one in loaded if one], [entry for entry, one in loaded if not one])
+    reproduction = Reproduction(outcomes=[])
+    for entry in choose(names, data):
+        outcome = Outcome.load(entry)
+        if outcome is None:
+            reproduction.missing.append(entry)
+        else:
+            reproduction.outcomes.append(outcome)
+    return reproduction
 
 
 def choose(names: Names = None, data: Names = None) -> list[Entry]:
     """Entries in the paper's order: tables, figures, and then our own."""
-    chosen = sorted(ENTRIES, key=_place)
-    for noun, attribute, given in (("table or figure", "name", names), ("data set in these entries", "data", data)):
-        known = list(dict.fromkeys(getattr(entry, attribute) for entry in chosen))
-        wanted = [one.strip().lower() for one in (given.split(",") if isinstance(given, str) else given or known)]
-        if unknown := [one for one in wanted if one not in known]:
-            raise InputError(f"There is no {noun} called {unknown[0]!r}. Choose from {', '.join(known)}.")
-        chosen = [entry for entry in chosen if getattr(entry, attribute) in wanted]
+    entries = sorted(ENTRIES, key=_paper_order)
+    chosen_names = _parse_choice(names, [entry.name for entry in entries], "table or figure")
+    entries = [entry for entry in entries if entry.name in chosen_names]
+    chosen_data = _parse_choice(data, [entry.data for entry in entries], "data set in these entries")
+    return [entry for entry in entries if entry.data in chosen_data]
+
+
+def _parse_choice(given: Names, known: list[str], noun: str) -> list[str]:
+    """The names in a list or in comma-separated text, each checked. Giving none chooses all."""
+    if isinstance(given, str):
+        given = given.split(",")
+    chosen = [name.strip().lower() for name in given or known]
+    for name in chosen:
+        if name not in known:
+            raise InputError(f"There is no {noun} called {name!r}. Choose from {', '.join(dict.fromkeys(known))}.")
     return chosen
 
 
-def _place(entry: Entry) -> tuple[int, int]:
+def _paper_order(entry: Entry) -> tuple[int, int]:
     kind, _, number = entry.name.partition("-")
-    return ({"table": 0, "figure": 1}[kind], int(number)) if number.isdigit() else (2, 0)
+    if not number.isdigit():
+        return len(KINDS_IN_ORDER), 0
+    return KINDS_IN_ORDER.index(kind), int(number)
 
 
-def _measures(entry: Entry, first: bool) -> list[Measure]:
-    shown = {*entry.kept, entry.picture} if first else set(entry.kept)
-    return [measure for name, measure in MEASURES.items() if name in shown]
+def _check_sources_are_used(sources: Iterable[str], entries: list[Entry]) -> None:
+    used = {entry.data for entry in entries}
+    for name in sources:
+        DATASETS.check(name)
+        if name not in used:
+            raise InputError(f"None of the chosen entries is on {name}. Leave its source out.")
 
 
-def _plan(entry: Entry, source: str | Path | None, seeds: Any, schedule: Schedule) -> Plan:
-    shared = {"source": source, "schedule": schedule, "seeds": range(entry.seeds) if seeds is None else seeds}
-    return [(arm, x, config) for arm, x, one in entry.grid() for config in request(**one, **shared).configs()]
-
-
-def _outcome(entry: Entry, plan: Plan, records: dict[str, Record]) -> Outcome:
-    first = plan[0][2]
-    rows: list[dict[Any, Any]] = [
-        {"arm": arm.label, "x": x, **config.columns(), **records[config.key]}
-        | (dict.fromkeys(entry.scores, records[config.key].get(arm.reads)) if arm.reads else {})
-        for arm, x, config in plan
+def _plan(entry: Entry, source: str | Path | None, seeds: Any, schedule: Schedule) -> list[PlannedRun]:
+    if seeds is None:
+        seeds = range(entry.seeds)
+    return [
+        PlannedRun(experiment.condition, experiment.x, config)
+        for experiment in entry.grid()
+        for config in request(**experiment.settings, source=source, schedule=schedule, seeds=seeds).configs()
     ]
-    pictures = {row["arm"]: row[entry.picture] for row in rows if row["seed"] == first.seed and entry.picture in row}
-    runs = tabulate(entry, pd.DataFrame(rows))
-    return Outcome(entry, first.schedule, _setting(entry, first.data), recipes(entry, first.schedule), runs, pictures)
 
 
-def _setting(entry: Entry, data: DataConfig) -> str:
-    """The data in words, with a digest of its files in place of their path."""
-    correlation = DATASETS[data.name].correlation
-    varied = entry.axis and entry.axis.setting
-    offline = "the offline sample" if data.fingerprint else "generated data"
-    facts = [f"{FROM_FILES} (digest {data.fingerprint[:8]})" if data.source else offline]
+def _with_measures(entry: Entry, plan: list[PlannedRun]) -> Iterator[tuple[RunConfig, list[Measure]]]:
+    """Each run's config, with the measures to take from it. Only the first seed's runs give a picture."""
+    for_scores = [MEASURES[score] for score in entry.needed_scores if score in MEASURES]
+    for_picture = [MEASURES[entry.picture]] if entry.picture else []
+    first_seed = plan[0].config.seed
+    for run in plan:
+        measures = for_scores + for_picture if run.config.seed == first_seed else for_scores
+        yield run.config, measures
+
+
+def _outcome(entry: Entry, plan: list[PlannedRun], records: dict[str, Record]) -> Outcome:
+    first = plan[0].config
+    rows = []
+    pictures = {}
+    for condition, x, config in plan:
+        record = records[config.key]
+        row = {CONDITION: condition.label, "x": x, **config.columns(), **record}
+        if condition.substitute_score:
+            row |= dict.fromkeys(entry.scores, record.get(condition.substitute_score))
+        rows.append(row)
+        if config.seed == first.seed and entry.picture in record:
+            pictures[condition.label] = record[entry.picture]
+    return Outcome(
+        entry=entry,
+        schedule=first.schedule,
+        setting=_describe_data(entry, first.data),
+        recipe_digest=recipe_digest(entry, first.schedule),
+        runs=tabulate(entry, pd.DataFrame(rows)),
+        pictures=pictures,
+    )
+
+
+def _describe_data(entry: Entry, data: DataConfig) -> str:
+    """The data in words, with a digest of its files in place of their path. What the entry varies is left out."""
+    if data.source:
+        facts = [f"{FROM_FILES} (digest {data.fingerprint[:8]})"]
+    elif data.fingerprint:
+        facts = ["the offline sample"]
+    else:
+        facts = ["generated data"]
+
+    varied = entry.axis.setting if entry.axis else None
     if data.sigma is not None and varied != "sigma":
         facts.append(f"σ {data.sigma:g}")
+    correlation = DATASETS[data.name].correlation
     if correlation and data.table and varied != "cor_h":
         facts.append(f"cor_h {correlation.hidden(data.table):.2f}")
-        if (attribute := correlation.attribute(data.table)) >= 0.005:
-            facts.append(f"attribute correlation {attribute:.2f}")
-    return ", ".join([*facts, *(f"{name} {value}" for name, value in data.options.items())])
+        attribute_correlation = correlation.attribute(data.table)
+        if attribute_correlation >= MIN_SHOWN_CORRELATION:
+            facts.append(f"attribute correlation {attribute_correlation:.2f}")
+    facts += [f"{name} {value}" for name, value in data.options.items()]
+    return ", ".join(facts)

@@ -1,11 +1,11 @@
-"""The paper's figures. They print no numbers, so their claims are the trends that its text states."""
+"""The entries for the paper's figures. These print no numbers, so their claims are the trends that its text states."""
 
 from typing import Any
 
+from sdhc.data.dataset import TESTS
 from sdhc.reproduction.conditions import A_CMI, BASE, EXACT_LIMIT, PLUS, SD_HC, SD_HC_OURS, SD_HC_T
-from sdhc.reproduction.entry import Axis, Claim, Condition, Entry, Point, along, versus
+from sdhc.reproduction.entry import Axis, Claim, Condition, Entry, along, under_reversal, versus
 
-TESTS = ("test1", "test2", "test3")
 NOISE = {"toy": (0.0, 0.1, 0.2, 0.3, 0.4, 0.5), "cmnist": (0.0, 0.5, 0.7)}
 CORRELATIONS = {"toy": (0.0, 0.02, 0.06, 0.13, 0.28, 0.41), "cmnist": (0.0, 0.19, 0.37)}
 
@@ -15,11 +15,13 @@ def _settings(data: str) -> dict[str, Any]:
     return {} if data == "toy" else {"cor_h": 0.37}
 
 
-def _lines(data: str) -> tuple[Condition, ...]:
-    return (BASE, A_CMI, SD_HC, SD_HC_T, *((SD_HC_OURS, PLUS, EXACT_LIMIT) if data == "toy" else (PLUS,)))
+def _figure_5_conditions(data: str) -> tuple[Condition, ...]:
+    in_paper = (BASE, A_CMI, SD_HC, SD_HC_T)
+    ours = (SD_HC_OURS, PLUS, EXACT_LIMIT) if data == "toy" else (PLUS,)
+    return in_paper + ours
 
 
-def _noise(data: str) -> Axis:
+def _noise_axis(data: str) -> Axis:
     return Axis("sigma", "noise level", "σ", NOISE[data])
 
 
@@ -46,10 +48,10 @@ def noise(data: str) -> Entry:
         "figure-5",
         data,
         "Noise and hidden correlation",
-        _lines(data),
+        _figure_5_conditions(data),
         TESTS,
         claims,
-        axis=_noise(data),
+        axis=_noise_axis(data),
         part="noise",
         note=note,
         settings=_settings(data),
@@ -57,7 +59,7 @@ def noise(data: str) -> Entry:
 
 
 def correlation(data: str) -> Entry:
-    none, *_, strong = values = CORRELATIONS[data]
+    none, *_, strong = CORRELATIONS[data]
     claims = (
         Claim("Without hidden correlation A-CMI matches SD-HC.", "near", versus(A_CMI, SD_HC, "test3", x=none)),
         Claim("Hidden correlation lowers A-CMI.", "below", along(A_CMI, "test3", strong, none)),
@@ -67,12 +69,12 @@ def correlation(data: str) -> Entry:
             versus(SD_HC, (BASE, A_CMI), "test3", x=strong),
         ),
     )
-    axis = Axis("cor_h", "hidden correlation", "cor_h", values)
+    axis = Axis("cor_h", "hidden correlation", "cor_h", CORRELATIONS[data])
     return Entry(
         "figure-5",
         data,
         "Noise and hidden correlation",
-        _lines(data),
+        _figure_5_conditions(data),
         TESTS,
         claims,
         axis=axis,
@@ -82,18 +84,15 @@ def correlation(data: str) -> Entry:
 
 
 def boundaries() -> Entry:
-    def shift(arm: Condition) -> tuple[tuple[Point, Point], ...]:
-        return ((Point(arm, "test3"), Point(arm, "test1")),)
-
     claims = (
-        Claim("BASE falls from test 1 to test 3.", "below", shift(BASE)),
-        Claim("A-CMI is steady from test 1 to test 3.", "near", shift(A_CMI), margin=0.03),
-        Claim("SD-HC-T is steady from test 1 to test 3.", "near", shift(SD_HC_T), margin=0.03),
+        Claim("BASE falls from test 1 to test 3.", "below", under_reversal(BASE)),
+        Claim("A-CMI is steady from test 1 to test 3.", "near", under_reversal(A_CMI), margin=0.03),
+        Claim("SD-HC-T is steady from test 1 to test 3.", "near", under_reversal(SD_HC_T), margin=0.03),
         Claim("SD-HC-T beats BASE and A-CMI on test 3.", "above", versus(SD_HC_T, (BASE, A_CMI), "test3")),
     )
     note = "The first seed's boundaries, over its training rows. Upright stripes ignore the nuisance, which is height."
-    rows = (BASE, A_CMI, SD_HC, SD_HC_T, SD_HC_OURS, PLUS)
-    return Entry("figure-6", "toy", "Decision boundaries", rows, TESTS, claims, picture="boundary", note=note)
+    conditions = (BASE, A_CMI, SD_HC, SD_HC_T, SD_HC_OURS, PLUS)
+    return Entry("figure-6", "toy", "Decision boundaries", conditions, TESTS, claims, picture="boundary", note=note)
 
 
 def clustering(data: str) -> Entry:
@@ -108,7 +107,7 @@ def clustering(data: str) -> Entry:
         (SD_HC, PLUS),
         scores,
         claims,
-        axis=_noise(data),
+        axis=_noise_axis(data),
         part="noise",
         note=note,
         settings=_settings(data),
@@ -116,9 +115,8 @@ def clustering(data: str) -> Entry:
 
 
 def assignments(data: str) -> Entry:
-    note = "The first seed's training rows of one target value" + (
-        "." if data == "toy" else ", laid out by t-SNE of BASE's representation."
-    )
+    layout = "" if data == "toy" else ", laid out by t-SNE of BASE's representation"
+    note = f"The first seed's training rows of one target value{layout}."
     scores = ("ari", "rarest_cell")
     return Entry(
         "figure-8",
@@ -142,12 +140,12 @@ def supervision(data: str) -> Entry:
     )
     axis = Axis("mode_labels", "share of true mode labels", "τ", (0.0, 0.02, 0.1))
     note = "BASE and SD-HC-T take no share of labels, so their lines are flat."
-    rows = (BASE, SD_HC, SD_HC_T, PLUS)
+    conditions = (BASE, SD_HC, SD_HC_T, PLUS)
     return Entry(
         "figure-10",
         data,
         "A few mode labels",
-        rows,
+        conditions,
         ("ari", "test3"),
         claims,
         axis=axis,
@@ -156,13 +154,18 @@ def supervision(data: str) -> Entry:
     )
 
 
-def mode_count(data: str, true: int) -> Entry:
+def mode_count(data: str, true_count: int) -> Entry:
     claims = (
-        Claim("One mode does worse than the true count.", "below", along(SD_HC, "test3", 1, true)),
-        Claim("A mode or two too many changes little.", "near", along(SD_HC, "test3", true, true + 1, true + 2), 0.02),
+        Claim("One mode does worse than the true count.", "below", along(SD_HC, "test3", 1, true_count)),
+        Claim(
+            "A mode or two too many changes little.",
+            "near",
+            along(SD_HC, "test3", true_count, true_count + 1, true_count + 2),
+            margin=0.02,
+        ),
     )
-    axis = Axis("modes", "number of modes under each target value", "N_m", tuple(range(1, true + 3)))
-    note = f"The true count is {true}."
+    axis = Axis("modes", "number of modes under each target value", "N_m", tuple(range(1, true_count + 3)))
+    note = f"The true count is {true_count}."
     return Entry(
         "figure-11",
         data,
