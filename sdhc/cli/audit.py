@@ -13,9 +13,11 @@ from sdhc.cli.display import console, printable, progress_bar
 from sdhc.cli.output import Output
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from sdhc.auditing import Audit
 
-MAX_MODES = 30
+MAX_TABLE_ROWS = 30
 
 
 def audit(
@@ -47,32 +49,36 @@ def audit(
     output = Output(force)
     paths = {} if out is None else {name: out / name for name in FILES}
     output.check(*paths.values())
-    with progress_bar() as show:
-        chosen = options.given(context, "file", "out", "as_json")
-        result = auditing.audit(file, on_progress=show, **chosen)
+    arguments = options.library_arguments(context, without=["file", "out", "as_json"])
+    with progress_bar() as on_progress:
+        result = auditing.audit(file, on_progress=on_progress, **arguments)
     for name, path in paths.items():
         output.write(path, FILES[name](result))
     if as_json:
         print(json.dumps({**result.to_dict(), "files": [*map(str, paths.values())]}))
     else:
-        _print(result)
+        _print_audit(result)
         saved = f"Saved {', '.join(paths)} in {out}." if paths else "Add --out FOLDER to save the report and the model."
         console().print(f"\n{saved}")
 
 
-def _print(result: "Audit") -> None:
-    say = console().print
+def _print_audit(result: "Audit") -> None:
+    terminal = console()
     evidence = result.evidence
-    say(result.title, style="bold")
-    say(printable(result.headline), result.advice, "", result.scope, sep="\n")
-    say(f"Attribute correlation: {evidence.attribute}\nHidden correlation:    {evidence.hidden}")
-    for frame in (result.mode_summary(), result.method_summary()):
-        table = Table(*frame.columns, box=box.SIMPLE_HEAD, pad_edge=False)
-        for row in frame.head(MAX_MODES).itertuples(index=False):
-            table.add_row(*map(printable, row))
-        if len(frame) > MAX_MODES:
-            table.add_row(f"and {len(frame) - MAX_MODES} more")
-        if len(frame):
-            say(table)
+    terminal.print(result.title, style="bold")
+    terminal.print(printable(result.headline), result.advice, "", result.scope, sep="\n")
+    terminal.print(f"Attribute correlation: {evidence.attribute}\nHidden correlation:    {evidence.hidden}")
+    for summary in (result.mode_summary(), result.method_summary()):
+        if len(summary):
+            terminal.print(_table(summary))
     for note in result.notes:
-        say(f"- {printable(note)}")
+        terminal.print(f"- {printable(note)}")
+
+
+def _table(frame: "pd.DataFrame") -> Table:
+    table = Table(*frame.columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in frame.head(MAX_TABLE_ROWS).itertuples(index=False):
+        table.add_row(*map(printable, row))
+    if len(frame) > MAX_TABLE_ROWS:
+        table.add_row(f"and {len(frame) - MAX_TABLE_ROWS} more")
+    return table

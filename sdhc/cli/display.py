@@ -24,9 +24,8 @@ def printable(text: str) -> str:
 @contextmanager
 def progress_bar() -> Iterator["OnProgress"]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    errors = Console(stderr=True)
-    with Progress(
-        *columns, console=errors, transient=True, redirect_stdout=False, disable=not errors.is_terminal
-    ) as bar:
+    stderr = Console(stderr=True)
+    bar = Progress(*columns, console=stderr, transient=True, redirect_stdout=False, disable=not stderr.is_terminal)
+    with bar:
         task = bar.add_task("Preparing", total=1)
         yield lambda progress: bar.update(task, completed=progress.share, description=progress.activity)

@@ -12,13 +12,14 @@ def listing(plugins: options.Plugins = None) -> None:
     options.load_library(plugins)
     from sdhc import DATASETS, DISCOVERIES, ENCODERS, METHODS
 
-    for flag, rows in {
+    choices_by_flag = {
         "--data": {name: row.summary or row.label for name, row in DATASETS.items()},
         "--methods": {name: row.summary or row.label for name, row in METHODS.items()},
         "--discovery": {name: row.label for name, row in DISCOVERIES.items()},
         "--set encoder=": {name: f"{row.width} features" for name, row in ENCODERS.items()},
-    }.items():
+    }
+    for flag, choices in choices_by_flag.items():
         table = Table(flag, "", box=box.SIMPLE_HEAD)
-        for row in rows.items():
-            table.add_row(*row)
+        for name, description in choices.items():
+            table.add_row(name, description)
         console().print(table)

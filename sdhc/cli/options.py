@@ -61,21 +61,22 @@ class SingleUseFlags(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, used = self.make_parser(ctx).parse_args(args=list(args))
         for flag, count in Counter(used).items():
-            if count > 1 and not flag.multiple and not getattr(flag, "is_flag", False):
+            may_repeat = flag.multiple or getattr(flag, "is_flag", False)
+            if count > 1 and not may_repeat:
                 raise InputError(f"{flag.opts[0]} is given {count} times, but takes one value. Give it once.")
         return super().parse_args(ctx, args)
 
 
-def given(context: Context, *own: str) -> dict[str, Any]:
+def library_arguments(context: Context, *, without: Iterable[str] = ()) -> dict[str, Any]:
     """The flags that were set, by the library's names, so that each default is written only there.
 
     Args:
         context: The command's.
-        own: Flags to leave out, since the command deals with them itself.
+        without: Flags to leave out, since the command deals with them itself.
     """
-    flags = {name: value for name, value in context.params.items() if value not in (None, (), []) and name not in own}
-    flags.pop("plugins", None)
-    flags.pop("force", None)
+    left_out = {"plugins", "force", *without}
+    unset: tuple[Any, ...] = (None, (), [])
+    flags = {name: value for name, value in context.params.items() if value not in unset and name not in left_out}
     if "settings" in flags:
         flags["options"] = pairs(flags.pop("settings"))
     if "no_cache" in flags:
@@ -93,6 +94,7 @@ def load_library(plugins: list[Path] | None = None, device: str = "cpu") -> None
     finally:
         gc.freeze()
         gc.enable()
-    load_plugins(*plugins or ())
-    if device == "auto" and (notice := unused_gpu_notice()):
+    load_plugins(*(plugins or []))
+    notice = unused_gpu_notice() if device == "auto" else None
+    if notice:
         print(f"Training on the CPU. {notice}", file=sys.stderr)

@@ -11,8 +11,8 @@ from typer import Context
 from sdhc.errors import InputError
 from sdhc.paths import cache_folder, write_atomically
 
-WHERE_IT_RUNS = ("force", "workers", "scheduler", "stack", "device", "no_cache")
-"""The flags that may change when a study is resumed."""
+FLAGS_IGNORED_ON_RESUME = ("force", "workers", "scheduler", "stack", "device", "no_cache")
+"""They say where a study runs and not what it computes, so they may change when it is resumed."""
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,20 @@ class Output:
 
     @classmethod
     def of_study(cls, context: Context) -> Self:
-        settings = sorted((name, value) for name, value in context.params.items() if name not in WHERE_IT_RUNS)
-        return cls(context.params["force"], repr((context.command.name, settings)))
+        settings = sorted(
+            (name, value) for name, value in context.params.items() if name not in FLAGS_IGNORED_ON_RESUME
+        )
+        return cls(force=context.params["force"], study=repr((context.command.name, settings)))
 
     def check(self, *paths: Path) -> None:
         """Call it before the work starts, so that a refusal costs nothing."""
         for path in paths:
             if path.is_dir():
                 raise InputError(f"{path} is a folder, where a file is to be written. Choose another --out.")
-            if in_the_way := [folder for folder in path.parents if folder.is_file()]:
-                raise InputError(f"{in_the_way[0]} is a file, where a folder is needed. Choose another --out.")
-            if path.exists() and not self.force and not self._wrote(path):
+            for parent in path.parents:
+                if parent.is_file():
+                    raise InputError(f"{parent} is a file, where a folder is needed. Choose another --out.")
+            if path.exists() and not self.force and not self._is_own_output(path):
                 raise InputError(f"{path} is already there. Choose another --out, or add --force to replace it.")
 
     def write(self, path: Path, content: bytes) -> None:
@@ -43,7 +46,7 @@ class Output:
                 write_atomically(self._receipt(path, hashlib.sha256(content).hexdigest()), b"")
         write_atomically(path, content)
 
-    def _wrote(self, path: Path) -> bool:
+    def _is_own_output(self, path: Path) -> bool:
         with contextlib.suppress(OSError), path.open("rb") as file:
             return self._receipt(path, hashlib.file_digest(file, "sha256").hexdigest()).exists()
         return False

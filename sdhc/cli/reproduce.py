@@ -1,8 +1,9 @@
 """`sdhc reproduce`."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
@@ -10,6 +11,11 @@ from sdhc.cli import options
 from sdhc.cli.display import progress_bar
 from sdhc.cli.output import Output
 from sdhc.errors import InputError
+
+if TYPE_CHECKING:
+    from sdhc.reproduction.reproducing import Reproduction
+
+FIXED_WHEN_SHIPPED = {"sources", "seeds", "schedule", "workers", "scheduler"}
 
 
 def reproduce(
@@ -33,31 +39,52 @@ def reproduce(
 ) -> None:
     """Run the paper's tables and figures, and say which of its claims hold. After a kill, the same command goes on."""
     options.load_library(device=device)
-    from sdhc.reports import reproduction
+    from sdhc.reports import reproduction as report
     from sdhc.reproduction import reproducing
 
-    folders = dict(source.partition("=")[::2] for source in sources or ())
-    if not all(folders.values()) or len(folders) < len(sources or ()):
-        raise InputError("Give each source with its data set, and only one for each, as in --source cmnist=FOLDER.")
+    folders = _folders_by_data(sources or [])
     output = Output.of_study(context)
-    output.check(*(out / name for name in reproduction.FILES))
-    chosen = options.given(context, "out", "shipped", "ship")
-    if shipped and (fixed := chosen.keys() & {"sources", "seeds", "schedule", "workers", "scheduler"}):
-        raise InputError(f"The shipped results have their own {min(fixed)}. Leave that out, or leave out --shipped.")
+    output.check(*(out / name for name in report.FILES))
+    arguments = options.library_arguments(context, without=["out", "shipped", "ship"])
     if shipped:
+        _refuse_training_flags(arguments)
         result = reproducing.shipped(names, data)
     else:
-        chosen["sources"] = folders
-        with progress_bar() as report:
-            result = reproducing.reproduce(on_progress=report, **chosen)
+        arguments["sources"] = folders
+        with progress_bar() as on_progress:
+            result = reproducing.reproduce(on_progress=on_progress, **arguments)
     if not result.outcomes:
-        raise InputError(f"No results ship for {reproduction.lacking(result)}. Leave out --shipped to train them.")
-    for name, make in reproduction.FILES.items():
-        output.write(out / name, make(result))
-    for outcome in result.outcomes if ship else ():
-        if not outcome.ship():
-            print(f"Kept the shipped {outcome.entry.slug}, which had a source and so more data.", file=sys.stderr)
-    print(result, reproduction.counted(result), sep="\n", file=sys.stderr)
+        raise InputError(f"No results ship for {report.lacking(result)}. Leave out --shipped to train them.")
+
+    for name, to_bytes in report.FILES.items():
+        output.write(out / name, to_bytes(result))
+    if ship:
+        _ship(result)
+    print(result, report.describe_tallies(result), sep="\n", file=sys.stderr)
     if result.missing and not shipped:
-        print(f"Not measured: {reproduction.lacking(result)}. Give a --source for each.", file=sys.stderr)
-    print(out / reproduction.REPORT)
+        print(f"Not measured: {report.lacking(result)}. Give a --source for each.", file=sys.stderr)
+    print(out / report.REPORT)
+
+
+def _folders_by_data(sources: list[str]) -> dict[str, str]:
+    """DATA=FOLDER flags as a dict."""
+    folders: dict[str, str] = {}
+    for source in sources:
+        data, _, folder = source.partition("=")
+        if not folder or data in folders:
+            raise InputError("Give each source with its data set, and only one for each, as in --source cmnist=FOLDER.")
+        folders[data] = folder
+    return folders
+
+
+def _refuse_training_flags(flags: Iterable[str]) -> None:
+    fixed = FIXED_WHEN_SHIPPED.intersection(flags)
+    if fixed:
+        raise InputError(f"The shipped results have their own {min(fixed)}. Leave that out, or leave out --shipped.")
+
+
+def _ship(result: "Reproduction") -> None:
+    for outcome in result.outcomes:
+        replaced = outcome.ship()
+        if not replaced:
+            print(f"Kept the shipped {outcome.entry.slug}, which had a source and so more data.", file=sys.stderr)

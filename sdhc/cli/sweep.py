@@ -49,8 +49,9 @@ def sweep(
     output = Output.of_study(context)
     if out:
         output.check(out)
-    with progress_bar() as report:
-        frame = sweeping.sweep(grid, on_progress=report, **options.given(context, "vary", "out"))
+    arguments = options.library_arguments(context, without=["vary", "out"])
+    with progress_bar() as on_progress:
+        frame = sweeping.sweep(grid, on_progress=on_progress, **arguments)
     content = to_csv(frame)
     out = out or Path(f"sweep-{hashlib.sha256(content).hexdigest()[:8]}.csv")
     output.write(out, content)

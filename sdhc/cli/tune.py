@@ -42,10 +42,12 @@ def tune(
     output = Output.of_study(context)
     if out:
         output.check(out)
-    with progress_bar() as report:
-        result = tuning.tune(on_progress=report, **options.given(context, "out"))
+    arguments = options.library_arguments(context, without=["out"])
+    with progress_bar() as on_progress:
+        result = tuning.tune(on_progress=on_progress, **arguments)
     for method, best in result.best.items():
         scores = 100 * result.trials.loc[result.trials["method"] == method, "validation"]
-        print(f"# {method}: validation {scores.iloc[0]:.1f} by default, {scores.max():.1f} at best\n{best.command()}")
+        print(f"# {method}: validation {scores.iloc[0]:.1f} by default, {scores.max():.1f} at best")
+        print(best.command())
     if out is not None:
         output.write(out, to_csv(result.trials))
