@@ -8,22 +8,31 @@ import argparse
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+import pandas as pd
 
 from benchmarks.measuring import run_command
-from sdhc.data.tables.synthetic import REPORTING_SEEDS, population
+from sdhc.auditing import Audit, audit, predict
+from sdhc.data.tables.synthetic import REPORTING_SEEDS, Population, population
+from sdhc.estimator import SDHCClassifier
+
+
+class HiddenTableResult(NamedTuple):
+    """How the audit did on a table that has a hidden correlation. Accuracies are in percent, with it reversed."""
+
+    base_accuracy: float
+    exported_accuracy: float
+    cor_h_error: float
+    interval_holds_truth: bool
 
 
 def verdicts(offset: int) -> None:
-    from sdhc.auditing import audit, predict
-    from sdhc.estimator import SDHCClassifier
-
-    errors = []
-    scores = []
-    for kind, seeds in REPORTING_SEEDS.items():
+    hidden_results = []
+    for kind, reporting_seeds in REPORTING_SEEDS.items():
         counts: Counter[str] = Counter()
-        for seed in (seed + offset for seed in seeds):
+        for reporting_seed in reporting_seeds:
+            seed = reporting_seed + offset
             source = population(kind, seed)
             frame, _ = source.sample(seed)
             result = audit(frame, "target", "nuisance")
@@ -31,38 +40,59 @@ def verdicts(offset: int) -> None:
             if (result.verdict == "hidden-correlation") != (kind == "hidden"):
                 print(f"  wrong: {kind} {seed}, {result.verdict}")
             if kind == "hidden":
-                # Fresh rows with the true modes' correlation reversed. BASE trains on the same rows and schedule.
-                test, _ = source.sample(seed + 10**6, rows=5000, reverse=True)
-                truth = test["target"]
-                features = test.drop(columns=["target", "nuisance"])
-                base = SDHCClassifier("base").fit(frame[features.columns], frame["target"], frame["nuisance"])
-                exported = predict(result.model, features)["prediction"]
-                scores.append([100 * np.mean(labels == truth) for labels in (base.predict(features), exported)])
-                hidden = result.evidence.hidden
-                errors.append((abs(hidden.value - source.cor_h), hidden.low <= source.cor_h <= hidden.high))
+                hidden_results.append(_against_truth(result, source, frame, seed))
         print(f"{kind}: {dict(counts)}", flush=True)
-    plain, own = np.mean(scores, axis=0)
-    gains = np.diff(scores).ravel()
-    print(f"Reversed: BASE {plain:.1f}, exported {own:.1f}; gain {gains.mean():.1f}", end=" ")
-    print(
-        f"± {gains.std(ddof=1) / len(gains) ** 0.5:.1f} (standard error), ahead on {(gains > 0).sum()} of {len(gains)}"
+    _print_summary(pd.DataFrame(hidden_results))
+
+
+def _against_truth(result: Audit, source: Population, audited: pd.DataFrame, seed: int) -> HiddenTableResult:
+    """Test on fresh rows with the true modes' correlation reversed. BASE trains on the same rows and schedule."""
+    test, _ = source.sample(seed + 10**6, rows=5000, reverse=True)
+    features = test.drop(columns=["target", "nuisance"])
+    base = SDHCClassifier("base").fit(audited[features.columns], audited["target"], audited["nuisance"])
+    exported = predict(result.model, features)["prediction"]
+    hidden = result.evidence.hidden
+    return HiddenTableResult(
+        base_accuracy=100 * (test["target"] == base.predict(features)).mean(),
+        exported_accuracy=100 * (test["target"] == exported).mean(),
+        cor_h_error=abs(hidden.value - source.cor_h),
+        interval_holds_truth=hidden.low <= source.cor_h <= hidden.high,
     )
-    error, covered = np.transpose(errors)
-    print(f"cor_h: median error {np.median(error):.3f}; the interval holds the truth on {covered.sum():.0f}")
+
+
+def _print_summary(results: pd.DataFrame) -> None:
+    base = results["base_accuracy"]
+    exported = results["exported_accuracy"]
+    gains = exported - base
+    print(
+        f"Reversed: BASE {base.mean():.1f}, exported {exported.mean():.1f}; "
+        f"gain {gains.mean():.1f} ± {gains.sem():.1f} (standard error), ahead on {(gains > 0).sum()} of {len(gains)}"
+    )
+    median_error = results["cor_h_error"].median()
+    covered = results["interval_holds_truth"].sum()
+    print(f"cor_h: median error {median_error:.3f}; the interval holds the truth on {covered}")
 
 
 def speed() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for rows in (10_000, 100_000):
             file = Path(folder) / f"{rows}.csv"
-            population("hidden", 1, width=50).sample(0, rows)[0].to_csv(file, index=False, float_format="%.7g")
+            frame, _ = population("hidden", 1, width=50).sample(0, rows)
+            frame.to_csv(file, index=False, float_format="%.7g")
             measured = run_command(["audit", str(file), "--target=target", "--nuisance=nuisance"], Path(folder))
             print(f"{rows:,} rows: {measured}")
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["verdicts", "speed"])
     parser.add_argument("--offset", type=int, default=0)
     arguments = parser.parse_args()
-    verdicts(arguments.offset) if arguments.what == "verdicts" else speed()
+    if arguments.what == "verdicts":
+        verdicts(arguments.offset)
+    else:
+        speed()
+
+
+if __name__ == "__main__":
+    main()

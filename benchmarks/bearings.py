@@ -28,7 +28,8 @@ def main() -> None:
 
     def read(_: object) -> Windows:
         rows = zip(arrays["x"], codes, arrays["load_hp"], strict=True)
-        return cut_windows((Recording(x[:, None], fault, f"{load} hp") for x, fault, load in rows), 5120, 4096)
+        recordings = (Recording(x[:, None], fault, f"{load} hp") for x, fault, load in rows)
+        return cut_windows(recordings, length=5120, step=4096)
 
     config = DataConfig(name="mfd", fold=0, source=arguments.file)
     data = SensorSet("", (), read, tuple(map(str, faults)), groups=4).build(config, seed=0)

@@ -6,14 +6,15 @@ import pandas as pd
 from sdhc.paths import ASSETS
 
 
-def pumps(tied: float, rows: int = 1600) -> pd.DataFrame:
-    """Pumps run at part or full load, which nobody recorded. `tied` is the share at the plant that their kind favours.
+def pumps(usual_plant_share: float, rows: int = 1600) -> pd.DataFrame:
+    """Pumps run at part or full load, which nobody recorded.
 
-    A fault and a higher load both add vibration, and one plant is much warmer than the other.
+    A fault and a higher load both add vibration, and one plant is much warmer than the other. Each pairing of condition
+    and load is found mostly at one plant: `usual_plant_share` of the time, so 0.5 is no hidden correlation.
     """
     rng = np.random.default_rng(0)
     faulty, loaded = rng.random((2, rows)) < 0.5
-    south = rng.random(rows) < np.where(faulty != loaded, tied, 1 - tied)
+    south = rng.random(rows) < np.where(faulty != loaded, usual_plant_share, 1 - usual_plant_share)
     frame = pd.DataFrame(
         {
             "reading_id": np.arange(1001, 1001 + rows),

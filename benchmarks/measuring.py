@@ -32,9 +32,14 @@ class Peak:
     def _sample(self) -> None:
         while not self._stop.is_set():
             with contextlib.suppress(psutil.Error):
-                family = [self.process, *(self.process.children(recursive=True) if self.children else ())]
-                self.megabytes = max(self.megabytes, sum(one.memory_info().rss for one in family) // 10**6)
+                self.megabytes = max(self.megabytes, self._resident_bytes() // 10**6)
             self._stop.wait(0.1)
+
+    def _resident_bytes(self) -> int:
+        processes = [self.process]
+        if self.children:
+            processes += self.process.children(recursive=True)
+        return sum(process.memory_info().rss for process in processes)
 
 
 def timed(action: Callable[[], object], pid: int | None = None) -> str:

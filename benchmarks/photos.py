@@ -13,6 +13,7 @@ import sdhc
 from sdhc.data.correlation import alternating
 from sdhc.data.photos.canine import composites_of
 from sdhc.plots.photos import contact_sheet
+from sdhc.progress import ignore_progress
 from sdhc.reproduction.dataset_study import METHODS
 from sdhc.reproduction.photo_study import SETTINGS, study_photos
 from sdhc.runs.request import Request
@@ -22,21 +23,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="holds dogs and backgrounds")
     parser.add_argument("--ship", action="store_true", help="rewrite the Photos page's shipped results")
-    parser.add_argument("--sheet", type=Path, help="where to save 96 composites to look at")
+    parser.add_argument("--sheet", type=Path, help="where to save 96 composites to look index")
     arguments = parser.parse_args()
     request = Request(data="canine-bg", methods=METHODS, seeds=range(5), source=arguments.source)
-    made = composites_of(request.data_config())
-    made.features()
+    composites = composites_of(request.data_config())
+    composites.features()
     if arguments.sheet:
-        dogs = np.random.default_rng(1).choice(len(made.masks), min(96, len(made.masks)), replace=False)
-        pictures = [made.picture(dog, at % 2, 128) for at, dog in enumerate(dogs.tolist())]
+        dogs = np.random.default_rng(1).choice(len(composites.masks), min(96, len(composites.masks)), replace=False)
+        pictures = [composites.picture(dog, index % 2, 128) for index, dog in enumerate(dogs.tolist())]
         Image.fromarray(contact_sheet(pictures, 12)).save(arguments.sheet)
 
     requests = {name: request.replace(cor_h=cor_h) for name, cor_h in SETTINGS.items()}
-    for name, one in (
-        requests | {"look-alikes share a background": request.replace(table=alternating(8, 0.9))}
-    ).items():
-        study = study_photos(lambda *_: None, one)
+    requests["look-alikes share a background"] = request.replace(table=alternating(8, 0.9))
+    for name, case in requests.items():
+        study = study_photos(ignore_progress, case)
         print(f"\n{name}\n{study.comparison}\nOn test 3:\n{study.against_base('test3').round(3)}")
         if arguments.ship and name in SETTINGS:
             study.ship(f"canine-bg-{name}")

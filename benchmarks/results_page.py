@@ -10,7 +10,8 @@ MARK = "<!-- The rest of this page is written by benchmarks/results_page.py. -->
 
 
 def page() -> str:
-    return f"{PAGE.read_text('utf-8').partition(MARK)[0]}{MARK}\n\n{markdown(shipped())}"
+    introduction, _, _ = PAGE.read_text("utf-8").partition(MARK)
+    return f"{introduction}{MARK}\n\n{markdown(shipped())}"
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ python benchmarks/sensors.py FOLDER [--data uci-har] [--ship]
 
 import argparse
 
+from sdhc.progress import ignore_progress
 from sdhc.reproduction.dataset_study import METHODS
 from sdhc.reproduction.sensor_study import study_sensors
 from sdhc.runs.request import Request
@@ -16,8 +17,11 @@ def main() -> None:
     parser.add_argument("--data", default="uci-har")
     parser.add_argument("--ship", action="store_true", help="rewrite the Sensors page's shipped results")
     arguments = parser.parse_args()
-    study = study_sensors(lambda *_: None, Request(data=arguments.data, methods=METHODS, source=arguments.source))
-    print(study.comparison.to_pandas().pivot_table("accuracy", "method", "fold", sort=False).round(3))
+    request = Request(data=arguments.data, methods=METHODS, source=arguments.source)
+    study = study_sensors(ignore_progress, request)
+    print(
+        study.comparison.to_pandas().pivot_table(values="accuracy", index="method", columns="fold", sort=False).round(3)
+    )
     print(study.against_base("accuracy").round(3))
     if arguments.ship:
         study.ship(arguments.data)
