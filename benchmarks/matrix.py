@@ -147,7 +147,7 @@ def cases(folder: Path, scale: int) -> list[Case]:
     flags = [f"--seeds={seeds}", "--no-cache"]
     trials = 4 * scale
     methods = "base,sd-hc,sd-hc-plus"
-    untuned = {"sigma": 0.33, "cor_h": 0.17}
+    untuned: dict[str, Any] = {"sigma": 0.33, "cor_h": 0.17}
     sweep_runs = 3 * len(sigmas) * scale
     return [
         comparison_case("compare toy, {} runs", scale, data="toy", **untuned),
