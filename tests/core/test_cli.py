@@ -3,12 +3,19 @@ import os
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import sdhc
 from sdhc.cli import main
 from sdhc.paths import BUNDLE
+
+UNNEEDED_IMPORTS = {
+    "--help": {"torch"},
+    "compare": {"sklearn", "scipy.stats"},
+    "compare --no-cache --set steps=2": {"sympy"},
+}
 
 
 def run(capsys, command):
@@ -36,8 +43,8 @@ def test_a_requests_command_and_python_give_its_runs(capsys):
     request = sdhc.Request(table=table, sigma=0.3, methods="sd-hc", seeds=(5, 6), modes="auto", options={"steps": 20})
     from_python = eval(request.python().split("\n")[-1])
     from_command = json.loads(run(capsys, request.command().removeprefix("sdhc") + " --json")[1])
-    assert [one.config for one in from_python.runs] == request.configs()
-    assert from_command["runs"] == [one.record() for one in from_python.runs]
+    assert [trained.config for trained in from_python.runs] == request.configs()
+    assert from_command["runs"] == [trained.record() for trained in from_python.runs]
 
 
 @pytest.mark.parametrize(
@@ -82,24 +89,40 @@ def test_the_list_names_every_method(capsys):
     assert set(sdhc.METHODS) <= set(run(capsys, "list")[1].split())
 
 
-@pytest.mark.parametrize(
-    ("command", "unneeded"),
-    [("--help", {"torch"}), ("compare", {"sklearn", "scipy.stats"}), ("compare --no-cache --set steps=2", {"sympy"})],
-)
-def test_a_command_imports_nothing_slow_that_it_does_not_use(command, unneeded):
-    words = [sys.executable, "-X", "importtime", "-m", "sdhc", *command.split()]
-    finished = subprocess.run(words, capture_output=True, text=True, cwd=BUNDLE, check=True)
-    imported = set(finished.stderr.split())
-    assert "typer" in imported and not unneeded & imported
+@pytest.fixture(scope="module")
+def fresh_process(tmp_path_factory):
+    """The modules that are loaded after each command in turn, and stderr. One process serves all, as torch is slow."""
+    report = tmp_path_factory.mktemp("imports") / "modules.json"
+    script = f"""
+import json, pathlib, sys
+from sdhc.cli import main
+modules = {{}}
+for command in {list(UNNEEDED_IMPORTS)!r}:
+    try:
+        main(command.split())
+    except SystemExit as stopped:
+        assert stopped.code == 0
+    modules[command] = list(sys.modules)
+pathlib.Path(sys.argv[1]).write_text(json.dumps(modules))
+"""
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    environment |= {"OMP_NUM_THREADS": "1", "OMP_DISPLAY_ENV": "verbose"}
+    words = [sys.executable, "-c", script, report]
+    finished = subprocess.run(words, cwd=BUNDLE, env=environment, capture_output=True, check=True)
+    return SimpleNamespace(modules=json.loads(report.read_text()), stderr=finished.stderr)
 
 
-def test_output_survives_a_pipe_that_has_no_greek_letters():
-    words, environment = [sys.executable, "-m", "sdhc", "compare", "--help"], {"PYTHONIOENCODING": "cp1252"}
-    assert b"Noise level (?)" in subprocess.check_output(words, cwd=BUNDLE, env=os.environ | environment)
+@pytest.mark.parametrize(("command", "unneeded"), UNNEEDED_IMPORTS.items())
+def test_a_command_imports_nothing_slow_that_it_does_not_use(fresh_process, command, unneeded):
+    assert unneeded & set(fresh_process.modules[command]) == set()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the setting is GNU OpenMP's")
-def test_torchs_threads_give_up_a_busy_core_soon():
-    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
-    words, environment["OMP_DISPLAY_ENV"] = [sys.executable, "-c", "import sdhc, torch"], "verbose"
-    assert b"GOMP_SPINCOUNT = '1000'" in subprocess.run(words, cwd=BUNDLE, env=environment, capture_output=True).stderr
+def test_a_commands_threads_give_up_a_busy_core_soon(fresh_process):
+    assert b"GOMP_SPINCOUNT = '1000'" in fresh_process.stderr
+
+
+def test_output_survives_a_pipe_that_has_no_greek_letters():
+    words = [sys.executable, "-m", "sdhc", "compare", "--help"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"Noise level (?)" in subprocess.check_output(words, cwd=BUNDLE, env=environment)

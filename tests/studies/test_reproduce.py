@@ -11,8 +11,9 @@ from sdhc.plots.paper import figure
 from sdhc.registry import Registry
 from sdhc.reports import reproduction
 from sdhc.reproduction import ENTRIES, reproducing
-from sdhc.reproduction.outcome import SHIPPED, Outcome, recipes
-from sdhc.reproduction.scores import SCORES, published
+from sdhc.reproduction.outcome import SHIPPED, Outcome, recipe_digest
+from sdhc.reproduction.score_formats import FORMATS
+from sdhc.reproduction.scores import published
 from sdhc.studies.sweeping import request
 
 shipped = cache(reproducing.shipped)
@@ -28,28 +29,28 @@ def short(monkeypatch):
 
 @every_entry
 def test_an_entry_claims_only_what_it_runs(entry):
-    run = {(arm.label, x) for arm, x, _ in entry.grid()}
+    run = {(experiment.condition.label, experiment.x) for experiment in entry.grid()}
     assert len(run) == len(entry.grid())
-    assert {(point.arm.label, point.x) for claim in entry.claims for pair in claim.pairs for point in pair} <= run
-    assert set(entry.kept) <= set(SCORES)
+    assert {(point.condition.label, point.x) for point in entry.claimed_points} <= run
+    assert set(entry.needed_scores) <= set(FORMATS)
     assert [other.slug for other in ENTRIES].count(entry.slug) == 1
 
 
 @every_entry
 def test_the_papers_rows_use_the_papers_discovery(entry):
-    for arm, _, settings in entry.grid():
-        assert arm.ours or sdhc.DISCOVERIES[request(**settings).chosen_discovery].from_paper
+    for condition, _, settings in entry.grid():
+        assert condition.ours or sdhc.DISCOVERIES[request(**settings).chosen_discovery].from_paper
     for claim in entry.claims:
-        assert claim.ours or not any(point.arm.ours for pair in claim.pairs for point in pair)
+        assert claim.ours or not any(point.condition.ours for pair in claim.pairs for point in pair)
 
 
 def test_the_published_tables_agree_with_each_other():
     numbers = published()
-    for (entry, data, arm, score), (mean, _) in numbers.items():
+    for (entry, data, label, score), (mean, _) in numbers.items():
         if entry in ("table-19", "table-20") and score.startswith("test3"):
-            assert mean == numbers["table-1", data, arm, score][0]
+            assert mean == numbers["table-1", data, label, score].mean
         if entry in ("table-19", "table-20") and score == "test2":
-            assert 1 - mean == pytest.approx(numbers["table-3", data, arm, "dci_i"][0])
+            assert 1 - mean == pytest.approx(numbers["table-3", data, label, "dci_i"].mean)
     assert numbers["table-1", "cmnist", "SD-HC", "test3"] == (0.829, 0.011)
 
 
@@ -61,14 +62,15 @@ def test_the_command_writes_a_self_contained_report_of_what_it_trained(command, 
     assert "Quick schedule; generated data, σ 0.2, cor_h 0.28; seeds 3, 4." in page
     assert "plotly-graph-div" in page and "http" not in page
     means = pd.read_csv("sdhc-report/tables.csv").set_index(["arm", "score"])["mean"]
-    own = sdhc.compare(methods="sd-hc", discovery="base", seeds=[3, 4], options={"steps": 10}).to_pandas()
-    assert means["SD-HC", "test3"] == pytest.approx(own["test3"].mean(), abs=0.005)
+    compared = sdhc.compare(methods="sd-hc", discovery="base", seeds=[3, 4], options={"steps": 10}).to_pandas()
+    assert means["SD-HC", "test3"] == pytest.approx(compared["test3"].mean(), abs=0.005)
     assert f"{100 * means['SD-HC', 'test3']:.1f}" in (tmp_path / "sdhc-report" / "tables.tex").read_text("utf-8")
 
 
 def test_offline_digits_name_their_source_and_survive_saving(home, short, monkeypatch, tmp_path):
-    (entry,) = [one for one in reproducing.ENTRIES if one.slug == "figure-8-cmnist-modes"]
-    monkeypatch.setattr(reproducing, "ENTRIES", [entry := replace(entry, arms=entry.arms[:1])])
+    (entry,) = [entry for entry in reproducing.ENTRIES if entry.slug == "figure-8-cmnist-modes"]
+    entry = replace(entry, conditions=entry.conditions[:1])
+    monkeypatch.setattr(reproducing, "ENTRIES", [entry])
     (outcome,) = sdhc.reproduce(seeds=[0], workers=1).outcomes
     assert "the offline sample" in outcome.caption
     assert outcome.ship(tmp_path)
@@ -81,7 +83,7 @@ def test_offline_digits_name_their_source_and_survive_saving(home, short, monkey
 def test_shipping_the_offline_sample_keeps_a_whole_sets_results(tmp_path):
     (whole,) = reproducing.shipped("table-1", "cmnist").outcomes
     sample = replace(whole, setting="the offline sample")
-    assert [one.ship(tmp_path) for one in (sample, whole, sample, whole)] == [True, True, False, True]
+    assert [outcome.ship(tmp_path) for outcome in (sample, whole, sample, whole)] == [True, True, False, True]
     assert not sample.ship(tmp_path) and Outcome.load(whole.entry, tmp_path).setting == whole.setting
 
 
@@ -92,7 +94,7 @@ def test_shipping_the_offline_sample_keeps_a_whole_sets_results(tmp_path):
         (["table-20"], "--source cfashion=FOLDER"),
         (["table-1", "--data", "cmnist,cfashion"], "--source cfashion=FOLDER"),
         (["table-1", "--data", "toy"], "Choose from cmnist"),
-        (["--source", "somewhere"], "Name the data set"),
+        (["--source", "somewhere"], "Give each source with its data set"),
         (["--source", "mnist=somewhere"], "no data set 'mnist'"),
         (["table-20", "--source", "cfashion=somewhere"], "holds no train-images"),
         (["figure-6", "--schedule", "slow"], "schedule cannot be 'slow'"),
@@ -108,24 +110,27 @@ def test_a_bad_command_is_refused_before_any_training(command, trained, words, m
 def test_the_shipped_results_come_from_todays_recipes_or_say_that_they_kept_the_last_step(monkeypatch):
     """If not, run `sdhc reproduce --ship` with the sources, and then benchmarks/results_page.py."""
     outcomes = shipped().outcomes
-    assert {path.stem for path in SHIPPED.glob("*.json")} == {one.entry.slug for one in outcomes}
+    assert {path.stem for path in SHIPPED.glob("*.json")} == {outcome.entry.slug for outcome in outcomes}
     for outcome in outcomes:
-        assert ("an earlier recipe" in outcome.caption) == (outcome.recipes != recipes(outcome.entry, outcome.schedule))
+        assert ("an earlier recipe" in outcome.caption) == (
+            outcome.recipe_digest != recipe_digest(outcome.entry, outcome.schedule)
+        )
     with monkeypatch.context() as patch:
         last_step = {
             name: replace(spec, quick=spec.quick.replace(early_stopping=False)) for name, spec in sdhc.DATASETS.items()
         }
         patch.setattr("sdhc.runs.request.DATASETS", Registry("data set", last_step))
-        assert [one.entry.slug for one in outcomes if one.recipes != recipes(one.entry, one.schedule)] == []
-    assert {"table-1-cmnist", "table-1-cfashion", "table-6-toy4-test-3"} <= {one.entry.slug for one in outcomes}
-    assert all(set(one.runs["seed"]) >= set(range(one.entry.seeds)) for one in outcomes)
+        for outcome in outcomes:
+            assert outcome.recipe_digest == recipe_digest(outcome.entry, outcome.schedule), outcome.entry.slug
+    assert {"table-1-cmnist", "table-1-cfashion", "table-6-toy4-test-3"} <= {outcome.entry.slug for outcome in outcomes}
+    assert all(set(outcome.seeds) >= set(range(outcome.entry.seeds)) for outcome in outcomes)
 
 
 def test_a_shipped_result_is_what_training_gives(home):
     (outcome,) = reproducing.shipped("figure-6").outcomes
     fresh = sdhc.compare(methods="sd-hc-plus", seeds=2, cache=False).runs[0]
-    kept = outcome.runs.set_index(["arm", "seed"]).loc[("SD-HC+", 2), "test3"]
-    assert kept == pytest.approx(fresh.scores["test3"], abs=0.002)
+    stored = outcome.runs.set_index(["arm", "seed"]).loc[("SD-HC+", 2), "test3"]
+    assert stored == pytest.approx(fresh.scores["test3"], abs=0.002)
 
 
 def test_the_results_page_holds_the_shipped_results():
@@ -134,6 +139,6 @@ def test_the_results_page_holds_the_shipped_results():
 
 def test_a_tables_command_names_its_seeds_unless_they_are_the_usual_ones():
     (usual,) = shipped("table-1", "uci-har").outcomes
-    one = replace(usual, runs=usual.runs[usual.runs["seed"] == 0])
-    assert one.command == "sdhc reproduce table-1 --data uci-har --schedule quick --seeds 0 --source uci-har=FOLDER"
+    first = replace(usual, runs=usual.runs[usual.runs["seed"] == 0])
+    assert first.command == "sdhc reproduce table-1 --data uci-har --schedule quick --seeds 0 --source uci-har=FOLDER"
     assert "--seeds" not in usual.command

@@ -19,18 +19,18 @@ SCORES = {
 
 
 def outcome(*claims, unit="seed", setting="made up"):
-    entry = Entry("table-1", "cmnist", "Made up", (BASE, A_CMI, SD_HC, PLUS), ("test3",), claims, tested=SD_HC)
+    entry = Entry("table-1", "cmnist", "Made up", (BASE, A_CMI, SD_HC, PLUS), ("test3",), claims, reference=SD_HC)
     rows = [
-        {"arm": arm, "seed": 0, unit: at, "test3": score, "failure": "diverged" if np.isnan(score) else None}
-        for arm, scores in SCORES.items()
-        for at, score in enumerate(scores)
+        {"arm": label, "seed": 0, unit: index, "test3": score, "failure": "diverged" if np.isnan(score) else None}
+        for label, scores in SCORES.items()
+        for index, score in enumerate(scores)
     ]
     return Outcome(entry, "quick", setting, "", tabulate(entry, pd.DataFrame(rows)), {})
 
 
 @pytest.mark.parametrize("unit", ["seed", "fold"])
 @pytest.mark.parametrize(
-    ("relation", "arm", "rivals", "margin", "verdict"),
+    ("relation", "condition", "rivals", "margin", "verdict"),
     [
         ("above", SD_HC, BASE, 0, "Holds"),
         ("below", SD_HC, BASE, 0, "Fails"),
@@ -43,8 +43,8 @@ def outcome(*claims, unit="seed", setting="made up"):
         ("reaches", BASE, SD_HC, 0.01, "Fails"),
     ],
 )
-def test_the_rule(relation, arm, rivals, margin, verdict, unit):
-    (found,) = findings(outcome(Claim("", relation, versus(arm, rivals, "test3"), margin), unit=unit))
+def test_the_rule(relation, condition, rivals, margin, verdict, unit):
+    (found,) = findings(outcome(Claim("", relation, versus(condition, rivals, "test3"), margin), unit=unit))
     assert found.verdict == verdict
 
 
@@ -60,13 +60,13 @@ def test_a_printed_number_can_be_the_rival():
 
 
 def test_a_table_stars_differences_sets_ours_apart_and_owns_up_to_failures():
-    laid = table(outcome())
-    assert [row[-1] for row in laid.rows] == [
+    result = table(outcome())
+    assert [row[-1] for row in result.rows] == [
         ("80.0 ± 10.0*", "76.8"),
         ("81.0 ± 10.1", "61.1"),
         ("82.0 ± 10.0", "82.9"),
     ]
-    assert [row[0].here for row in laid.added] == ["SD-HC+"]
+    assert [row[0].here for row in result.added] == ["SD-HC+"]
     assert "diverged, and are left out: 1" in outcome().caption
 
 
