@@ -114,11 +114,10 @@ class Outcome:
         """By the condition's label and the value of the axis."""
         has_folds = self.runs["fold"].notna().any()
         unit = "fold" if has_folds and len(self.seeds) == 1 else "seed"
-        by_unit = self.runs.groupby([CONDITION, "x", unit], dropna=False)[self.entry.needed_scores]
-        means = by_unit.mean(skipna=False).reset_index([CONDITION, "x"])
         samples = {}
-        for (label, x), scores in means.groupby([CONDITION, "x"], dropna=False):
-            samples[label, None if math.isnan(x) else x] = scores
+        for (label, x), runs in self.runs.groupby([CONDITION, "x"], dropna=False):
+            key = (label, None if math.isnan(x) else x)
+            samples[key] = runs.groupby(unit)[self.entry.needed_scores].mean(skipna=False)
         return samples
 
     def published(self, point: Point) -> PublishedScore:
