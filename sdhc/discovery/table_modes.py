@@ -13,7 +13,6 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import entr
-from sklearn.cluster import KMeans
 
 from sdhc.data.correlation import mutual_information
 from sdhc.discovery.cellwise import cell_wise
@@ -162,6 +161,8 @@ def _unless_explained_by_nuisance(
     y: np.ndarray, nuisance: np.ndarray, labels: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """The labels, unless an account with next to no tie between mode and nuisance fits about as well."""
+    from sklearn.cluster import KMeans
+
     if not excess_information(labels, nuisance) > 0.005:
         return labels
     pieces = labels * (nuisance.max() + 1) + nuisance
