@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sdhc.runs.store import Store, shipped
 from streamlit.proto.Alert_pb2 import Alert
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -24,7 +25,6 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks.measuring import Peak
 from benchmarks.serving import Server
 from sdhc.runs.request import Request
-from sdhc.runs.store import Store, shipped
 
 PAUSE = (7.0, 13.0)
 LAST_WAIT = 90

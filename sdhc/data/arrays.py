@@ -39,6 +39,7 @@ def from_arrays(
 def from_rows(
     rows: Rows, names: Names, train: np.ndarray, validation: np.ndarray, test: np.ndarray, notes: tuple[str, ...] = ()
 ) -> Dataset:
+    """As `from_arrays`, for inputs and labels that are already `Rows`."""
     if len(train) < 2 or len(validation) < 1 or len(test) < 1:
         raise InputError("There are too few rows to train, validate and test on. Supply more rows.")
     attributes = tuple(

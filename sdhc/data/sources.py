@@ -31,12 +31,15 @@ def download(url: str, checksum: str | None, folder: str) -> Path:
         raise InputError(
             f"Could not download {url} ({cause}). Try again, or fetch it yourself and name its folder as the source."
         ) from error
-    with path.open("rb") as file:
-        sound = checksum or file.read(4).startswith((b"PK", b"Rar!"))
-    if not sound:  # pooch would keep a hotel's sign-in page for good
+    if not checksum and not _is_archive(path):  # Such as a network's sign-in page, which pooch would keep for good.
         path.unlink()
         raise InputError(f"{url} sent something other than an archive. Check the connection, and try again.")
     return path
+
+
+def _is_archive(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4).startswith((b"PK", b"Rar!"))
 
 
 def fingerprint(files: Iterable[Path]) -> str:

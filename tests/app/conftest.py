@@ -4,10 +4,10 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from sdhc.runs.store import Store
 
 from benchmarks import serving
 from sdhc.runs.request import Request
-from sdhc.runs.store import Store
 
 
 def pytest_collection_modifyitems(items):

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdhc import DATASETS, InputError, Request
-from sdhc.data import coloured, idx, toy, toy4
+from sdhc.data import coloured, mnist_files, toy, toy4
 from sdhc.data.correlation import mutual_information, shifted
 from sdhc.data.sources import download
 from sdhc.runs.run import dataset
@@ -30,7 +30,7 @@ def write_idx(folder, images=30, shade=1):
     folder.mkdir(exist_ok=True)
     labels = np.tile(np.arange(10, dtype=np.uint8), images)
     pixels = np.random.default_rng(shade).integers(256, size=(len(labels), 28, 28), dtype=np.uint8)
-    for name, array in zip(idx.NAMES, (pixels, labels) * 2, strict=True):
+    for name, array in zip(mnist_files.FILE_NAMES, (pixels, labels) * 2, strict=True):
         header = bytes([0, 0, 8, array.ndim]) + struct.pack(f">{array.ndim}I", *array.shape)
         (folder / f"{name}.gz").write_bytes(gzip.compress(header + array.tobytes(), 1))
     return folder
@@ -76,7 +76,7 @@ def test_training_rows_follow_the_table():
 def test_the_limit_is_what_the_true_boundaries_score(sigma):
     rows = build(sigma=sigma).test.rows
     predicted = np.searchsorted(toy.true_boundaries(sigma), rows.read()[:, 0].numpy()) % 2
-    assert toy.limit(sigma) == pytest.approx((predicted == rows.labels[:, 0].numpy()).mean(), abs=0.012)
+    assert toy.limit(sigma) == pytest.approx((predicted == rows.target.numpy()).mean(), abs=0.012)
     assert toy.limit(0.2) == pytest.approx(0.9897, abs=1e-4)
 
 
@@ -120,9 +120,9 @@ def test_a_runs_identity_follows_the_sources_bytes_and_not_its_path(tmp_path):
 
 @pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b"", lambda b: gzip.compress(b"text" * 9)])
 def test_a_damaged_source_file_is_named(tmp_path, damage):
-    file = write_idx(tmp_path) / f"{idx.NAMES[0]}.gz"
+    file = write_idx(tmp_path) / f"{mnist_files.FILE_NAMES[0]}.gz"
     file.write_bytes(damage(file.read_bytes()))
-    with pytest.raises(InputError, match=f"{idx.NAMES[0]}.gz is damaged"):
+    with pytest.raises(InputError, match=f"{mnist_files.FILE_NAMES[0]}.gz is damaged"):
         build(data="cmnist", source=tmp_path)
 
 
@@ -133,16 +133,18 @@ def test_a_download_is_checked_and_a_failed_one_leaves_nothing(tmp_path, monkeyp
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        sums = tuple(hashlib.md5((served / f"{name}.gz").read_bytes()).hexdigest() for name in idx.NAMES)
-        archive = idx.Archive("digits", f"http://127.0.0.1:{server.server_port}", sums)
+        md5_sums = tuple(
+            hashlib.md5((served / f"{name}.gz").read_bytes()).hexdigest() for name in mnist_files.FILE_NAMES
+        )
+        official = mnist_files.OfficialFiles("digits", f"http://127.0.0.1:{server.server_port}", md5_sums)
         with pytest.raises(InputError, match="checksum was wrong"):
-            replace(archive, sums=("0" * 32,) * 4).files("download")
+            replace(official, md5_sums=("0" * 32,) * 4).locate("download")
         with pytest.raises(InputError, match="Could not download"):
-            replace(archive, url=f"{archive.url}/missing").files("download")
+            replace(official, url=f"{official.url}/missing").locate("download")
         with pytest.raises(InputError, match="other than an archive"):
-            download(f"{archive.url}/{idx.NAMES[0]}.gz", None, "unchecked")
+            download(f"{official.url}/{mnist_files.FILE_NAMES[0]}.gz", None, "unchecked")
         assert not any(path.is_file() for path in (tmp_path / "home").rglob("*"))
-        assert archive.files("download")[0].read_bytes() == (served / f"{idx.NAMES[0]}.gz").read_bytes()
+        assert official.locate("download")[0].read_bytes() == (served / f"{mnist_files.FILE_NAMES[0]}.gz").read_bytes()
         zipfile.ZipFile(served / "empty.zip", "w").close()
-        assert zipfile.is_zipfile(download(f"{archive.url}/empty.zip", None, "unchecked"))
+        assert zipfile.is_zipfile(download(f"{official.url}/empty.zip", None, "unchecked"))
         server.shutdown()

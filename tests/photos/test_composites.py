@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from sdhc import cache
-from sdhc.data.photos.composites import BREEDS, compose, shelve
+from sdhc.data.photos.composites import BREEDS, collect_photos, compose
 from sdhc.data.photos.features import frozen_features
 from sdhc.data.photos.masks import cut_masks, read_mask, ready_masks
 from sdhc.data.photos.pretrained import RESNET, load_pretrained
@@ -28,8 +28,8 @@ def dogs(canine_source, tmp_path, monkeypatch):
 
 
 def killed_at(count):
-    def report(share, activity):
-        if f": {count} of" in activity:
+    def report(progress):
+        if f": {count} of" in progress.activity:
             raise KeyboardInterrupt
 
     return report
@@ -49,17 +49,17 @@ def test_near_copies_share_a_split_and_a_picture_filed_under_two_breeds_is_set_a
         Image.open(path).save(path.with_suffix(".jpg"), quality=70)
     for breed in ("kelpie", "briard"):
         Image.new("RGB", (9, 9), "grey").save(source / "dogs" / breed / "placeholder.png")
-    shelf = shelve(source / "dogs", BREEDS)
-    split = {str(file.path): value for file, value in zip(shelf.files, shelf.split, strict=True)}
+    photos = collect_photos(source / "dogs", BREEDS)
+    split = {str(file.path): value for file, value in zip(photos.files, photos.split, strict=True)}
     assert [split[f"briard/{i}.jpg"] for i in range(8)] == [split[f"briard/{i}.png"] for i in range(8)]
-    assert sorted(shelf.set_aside) == ["briard/placeholder.png", "kelpie/placeholder.png"]
+    assert sorted(photos.set_aside) == ["briard/placeholder.png", "kelpie/placeholder.png"]
     assert len(split) == 72
 
 
 def test_a_zip_is_split_as_its_folder_is(source):
     packed = shutil.make_archive(source / "packed", "zip", source, "dogs")
-    shelves = [shelve(path, BREEDS) for path in (source / "dogs", source / packed)]
-    folder, zipped = (dict(zip(map(digest, shelf.files), shelf.split, strict=True)) for shelf in shelves)
+    collections = [collect_photos(path, BREEDS) for path in (source / "dogs", source / packed)]
+    folder, zipped = (dict(zip(map(digest, photos.files), photos.split, strict=True)) for photos in collections)
     assert folder == zipped
 
 
@@ -82,7 +82,7 @@ def test_the_light_cutter_finds_the_subject_and_resumes_after_a_kill(tiny_models
     with pytest.raises(KeyboardInterrupt):
         cut_masks(dogs, "dino", killed_at(4))
     heard = []
-    masks = cut_masks(dogs, "dino", lambda share, activity: heard.append(round(share * len(dogs))))
+    masks = cut_masks(dogs, "dino", lambda progress: heard.append(round(progress.share * len(dogs))))
     assert heard == list(range(4, len(dogs)))
     found, true = (
         np.array([read_mask(mask, 64) > 0.5 for mask in files])

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sdhc.data.photos import pictures
 from sdhc.errors import InputError
+from sdhc.readers import images
 from sdhc.readers.archives import members
 
 UPRIGHT = np.repeat(np.linspace(0, 255, 64).astype(np.uint8)[:, None], 64, axis=1)
 
 
 def read(folder):
-    return pictures.read_picture(next(members(folder)), 64).astype(int)
+    return images.read_picture(next(members(folder)), 64).astype(int)
 
 
 def sideways_with_exif(path):
@@ -45,7 +45,7 @@ def test_what_is_transparent_is_white_whatever_colour_it_hides(tmp_path):
 
 @pytest.mark.parametrize("kept", [0, 20, 400])
 def test_a_damaged_image_is_named(tmp_path, kept):
-    (tmp_path / "rex.jpg").write_bytes(pictures.encode(UPRIGHT, "JPEG")[:kept])
+    (tmp_path / "rex.jpg").write_bytes(images.encode(UPRIGHT, "JPEG")[:kept])
     with pytest.raises(InputError, match=r"rex\.jpg is damaged"):
         read(tmp_path)
 

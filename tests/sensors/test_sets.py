@@ -19,8 +19,8 @@ def asked(har_source):
 def test_a_fold_tests_on_an_unseen_user_and_is_scaled_by_its_training_rows(asked):
     data = dataset(asked.data_config().replace(fold=1), 0)
     users = data.attributes[1].values
-    assert {users[code] for code in data.test.rows.labels[:, 1]} == {"user 02"}
-    assert set(data.train.rows.labels[:, 1].tolist()) == {0, 1, 2, 3}
+    assert {users[code] for code in data.test.rows.nuisance} == {"user 02"}
+    assert set(data.train.rows.nuisance.tolist()) == {0, 1, 2, 3}
     assert data.train.rows.read().amin((0, 2)).tolist() == [-1] * 3
     assert data.train.rows.read().amax((0, 2)).tolist() == [1] * 3
 

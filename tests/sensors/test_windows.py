@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from sdhc.data.sensors.windows import Recording, cut_windows, leave_group_out, scale_to_training
+from sdhc.data.sensors.windows import Recording, cut_windows, scale_to_training, split_fold
 from sdhc.errors import InputError
 from sdhc.networks.signals import activity_encoder, vibration_encoder
 
@@ -16,7 +16,7 @@ def windows():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_sample_is_in_two_splits(windows, seed):
-    split = leave_group_out(windows, 3, seed % 3, np.random.default_rng(seed))
+    split = split_fold(windows, 3, seed % 3, np.random.default_rng(seed))
     train, validation, test = (set(windows.x[rows].ravel()) for rows in (split.train, split.validation, split.test))
     assert not train & validation
     assert not test & (train | validation)
@@ -24,15 +24,15 @@ def test_no_sample_is_in_two_splits(windows, seed):
 
 
 def test_each_user_is_tested_once_and_never_trained_on_in_that_fold(windows):
-    splits = [leave_group_out(windows, 3, fold, np.random.default_rng(0)) for fold in range(3)]
+    splits = [split_fold(windows, 3, fold, np.random.default_rng(0)) for fold in range(3)]
     assert sorted(np.concatenate([split.test for split in splits])) == list(range(len(windows.x)))
     for split in splits:
         assert not set(windows.nuisance[split.test]) & set(windows.nuisance[np.r_[split.train, split.validation]])
 
 
 def test_too_few_users_are_refused(windows):
-    with pytest.raises(InputError, match="too few for 7 groups"):
-        leave_group_out(windows, 7, 0, np.random.default_rng(0))
+    with pytest.raises(InputError, match="too few for 7 folds"):
+        split_fold(windows, 7, 0, np.random.default_rng(0))
 
 
 def test_scaling_learns_nothing_from_other_rows():

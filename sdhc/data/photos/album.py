@@ -49,12 +49,14 @@ class Album:
         """Examples from the images alone. Of the table's other columns, only those in `roles.keep` are features."""
         if roles.window is not None:
             raise InputError("Images have no windows. Leave the window out.")
-        named = self.table.find_all([roles.target, roles.nuisance, *filter(None, [roles.recording])])
+        role_names = [name for name in (roles.target, roles.nuisance, roles.recording) if name]
+        with_role = self.table.find_all(role_names)
         kept = self.table.find_all(roles.keep)
         ignored = self.table.find_all(roles.ignore)
-        others = [name for name in self.table.kinds if name not in (*named, *kept)]
-        if (split := self.table.get(SPLIT_COLUMN)) in others and given_split(self.table, str(split)) is not None:
-            others.remove(str(split))
+        others = [name for name in self.table.kinds if name not in (*with_role, *kept)]
+        split = self.table.get(SPLIT_COLUMN)
+        if split is not None and split in others and given_split(self.table, split) is not None:
+            others.remove(split)
         table = self.featured(on_progress)
         features = [name for name in table.kinds if name not in self.table.kinds]
         prepared = prepare(table, replace(roles, ignore=[*others, *ignored], keep=[*kept, *features]))
@@ -65,9 +67,9 @@ class Album:
 
 def is_album(data: object) -> TypeGuard[str | Path]:
     """Whether it is the path of a folder, a zip or one image."""
-    return isinstance(data, str | Path) and (
-        Path(data).is_dir() or Path(data).suffix.lower() in {".zip", *IMAGE_SUFFIXES}
-    )
+    if not isinstance(data, str | Path):
+        return False
+    return Path(data).is_dir() or Path(data).suffix.lower() in {".zip", *IMAGE_SUFFIXES}
 
 
 def open_album(source: Path | Upload, options: ReadOptions = DEFAULTS, labelled: bool = True) -> Album:
@@ -100,14 +102,16 @@ def open_album(source: Path | Upload, options: ReadOptions = DEFAULTS, labelled:
     if len(table) > MAX_IMAGES:
         raise InputError(f"There are {len(table):,} images, and the limit is {MAX_IMAGES:,}. Use a sample of them.")
     limits.check_shape(len(table), FEATURE_COUNT)
-    return Album(
-        table, images if labels is None else _images_of(table, images, labels.path), isinstance(source, Upload)
-    )
+    if labels is not None:
+        images = _images_of(table, images, labels.path)
+    return Album(table, images, private=isinstance(source, Upload))
 
 
 def _labels_among(files: list[ArchiveMember]) -> ArchiveMember | None:
     tables = [file for file in files if file.path.suffix.lower() in (".csv", ".tsv", ".parquet", *WORKBOOKS)]
-    tables = [file for file in tables if file.path.stem.lower() == "metadata"] or tables
+    named_metadata = [file for file in tables if file.path.stem.lower() == "metadata"]
+    if named_metadata:
+        tables = named_metadata
     if len(tables) > 1:
         raise InputError(
             f"There are several tables: {listed(file.path for file in tables)}. "
@@ -116,28 +120,28 @@ def _labels_among(files: list[ArchiveMember]) -> ArchiveMember | None:
     return tables[0] if tables else None
 
 
-def _parts(path: object) -> tuple[str, ...]:
+def _path_parts(path: object) -> tuple[str, ...]:
     """A path's parts, alike whichever system wrote it."""
     return PurePosixPath(unicodedata.normalize("NFC", str(path).strip()).replace("\\", "/").casefold()).parts
 
 
 def _images_of(table: Table, images: list[ArchiveMember], labels: PurePosixPath) -> list[ArchiveMember]:
     """Each row's image: the one at that path from the table, or else the only one whose path ends that way."""
-    exact = {_parts(image.path): image for image in images}
-    endings = defaultdict(list)
-    for parts, image in exact.items():
+    by_path = {_path_parts(image.path): image for image in images}
+    by_path_ending = defaultdict(list)
+    for parts, image in by_path.items():
         for start in range(len(parts)):
-            endings[parts[start:]].append(image)
+            by_path_ending[parts[start:]].append(image)
 
     def matches(cell: object) -> list[ArchiveMember]:
-        beside = exact.get(_parts(labels.parent) + _parts(cell))
-        return [beside] if beside else endings.get(_parts(cell), [])
+        relative_to_table = by_path.get(_path_parts(labels.parent) + _path_parts(cell))
+        return [relative_to_table] if relative_to_table else by_path_ending.get(_path_parts(cell), [])
 
-    found = {
-        name: [matches(cell) for cell in table.cells[name]] for name, kind in table.kinds.items() if kind == "text"
-    }
-    column = table.get("img_filename") or max(found, key=lambda name: sum(map(bool, found[name])), default=None)
-    if column not in found or not any(found[column]):
+    text_columns = [name for name, kind in table.kinds.items() if kind == "text"]
+    found = {name: [matches(cell) for cell in table.cells[name]] for name in text_columns}
+    rows_matched = {name: sum(map(bool, found[name])) for name in text_columns}
+    column = table.get("img_filename") or max(text_columns, key=lambda name: rows_matched[name], default=None)
+    if column not in found or rows_matched[column] == 0:
         raise InputError(
             f"No column of {labels.name} names the images. Add a column img_filename, with paths such as "
             f"'{images[0].path}'."
@@ -150,7 +154,8 @@ def _images_of(table: Table, images: list[ArchiveMember], labels: PurePosixPath)
         if faulty.any():
             names = listed(table.cells[column][faulty], 5)
             raise InputError(f"There {fault} for {table.rows_named(faulty)} of {labels.name}: {names}. {fix}")
-    files = [each[0] for each in found[column]]
-    if unlisted := len(images) - len({file.path for file in files}):
+    files = [image for (image,) in found[column]]
+    unlisted = len(images) - len({file.path for file in files})
+    if unlisted:
         table.notes.append(f"Left out {unlisted:,} of the {len(images):,} images, which {labels.name} does not list.")
     return files

@@ -13,8 +13,8 @@ from torch import Tensor
 from sdhc.config import DataConfig, Probabilities, Recipe
 from sdhc.data.constructed import Items, construct
 from sdhc.data.correlation import Correlation, alternating, two_valued
-from sdhc.data.dataset import Attribute, Dataset, DataSpec
-from sdhc.data.photos.composites import BREEDS, PLACES, TEST, TRAIN, VALIDATION, Composites, compose, part
+from sdhc.data.dataset import NUISANCE, Attribute, Dataset, DataSpec
+from sdhc.data.photos.composites import BREEDS, PLACES, TEST, TRAIN, VALIDATION, Composites, compose, find_part
 from sdhc.data.photos.pretrained import channels_first, require_extra
 from sdhc.data.sources import DOWNLOAD, fingerprint
 from sdhc.errors import InputError
@@ -44,7 +44,8 @@ SEEN_BEFORE = "ImageNet pre-training has seen these dogs, the test dogs included
 
 def _fingerprint(config: DataConfig) -> str:
     require_extra()
-    if (masks := config.options["masks"]) not in MASKS:
+    masks = config.options["masks"]
+    if masks not in MASKS:
         raise InputError(f"masks cannot be {masks!r}. Choose from {', '.join(MASKS)}.")
     if config.source in (None, DOWNLOAD):
         raise InputError(
@@ -52,8 +53,10 @@ def _fingerprint(config: DataConfig) -> str:
             "It cannot be downloaded; docs/photos.md says where the photographs are."
         )
     source = Path(str(config.source)).expanduser()
-    parts = ["dogs", "backgrounds", *["masks"] * (masks == "ready")]
-    return fingerprint(file for name in parts for file in files_on_disk(part(source, name)))
+    parts = ["dogs", "backgrounds"]
+    if masks == "ready":
+        parts.append("masks")
+    return fingerprint(file for name in parts for file in files_on_disk(find_part(source, name)))
 
 
 def composites_of(config: DataConfig) -> Composites:
@@ -72,25 +75,28 @@ def _composites(source: str, masks: str, _fingerprint: str) -> Composites:
 @lru_cache(maxsize=1)
 def _features(composites: Composites) -> Tensor:
     features = torch.from_numpy(composites.features())
-    spread, mean = torch.std_mean(features[composites.dogs.split == TRAIN], dim=(0, 1))
-    return (features - mean) / spread.clamp(min=1e-6)
+    std, mean = torch.std_mean(features[composites.dogs.split == TRAIN], dim=(0, 1))
+    return (features - mean) / std.clamp(min=1e-6)
 
 
 @lru_cache(maxsize=1)
 def _pixels(composites: Composites) -> Tensor:
     shape = composites.background.shape
-    return channels_first([composites.picture(dog, place) for dog, place in np.ndindex(shape)]).unflatten(0, shape)
+    pictures = [composites.picture(dog, place) for dog, place in np.ndindex(shape)]
+    return channels_first(pictures).unflatten(0, shape)]).unflatten(0, shape)
 
 
 def _on_its_background(stored: Tensor, labels: Tensor, _noise: Tensor | None) -> Tensor:
-    return stored[torch.arange(len(stored), device=stored.device), labels[:, 1]].float()
+    """Each dog is stored on every kind of background, and its nuisance picks one."""
+    dogs = torch.arange(len(stored), device=stored.device)
+    return stored[dogs, labels[:, NUISANCE]].float()
 
 
-def _build(view: Callable[[Composites], Tensor], config: DataConfig, seed: int) -> Dataset:
+def _build(inputs_of: Callable[[Composites], Tensor], config: DataConfig, seed: int) -> Dataset:
     """Each training dog appears once, on the kind of background that the table and the seed draw for it."""
     assert config.table is not None
     composites = composites_of(config)
-    stored = view(composites)
+    stored = inputs_of(composites)
     dogs = composites.dogs
     train, validation, test = (
         Items(stored[dogs.split == split], torch.from_numpy(dogs.kind[dogs.split == split]))

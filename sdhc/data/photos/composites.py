@@ -27,14 +27,17 @@ BREEDS = {
 }
 PLACES = {"indoors": "living.?room|^indoors?$", "outdoors": "^(rain)?forest$|^outdoors?$"}
 TRAIN, VALIDATION, TEST = range(3)
-SHARES = (0.6, 0.15, 0.25)
+SPLIT_SHARES = (0.6, 0.15, 0.25)
 
-_FEWEST = 8
-_ALIKE = 0.88
+MIN_PHOTOS_PER_KIND = 8
+_NEAR_COPY_SIMILARITY = 0.88
+"""Two photographs are near copies if the cosine between their centred grey thumbnails is at least this."""
+_THUMBNAIL_SIDE = 16
+_GREY = 128
 
 
 @dataclass(frozen=True)
-class Shelf:
+class PhotoCollection:
     """Photographs of several kinds, each in one split.
 
     Attributes:
@@ -56,9 +59,9 @@ class Composites:
         background: For each dog and kind of place, a row of `places` from the dog's own split.
     """
 
-    dogs: Shelf
+    dogs: PhotoCollection
     masks: list[ArchiveMember]
-    places: Shelf
+    places: PhotoCollection
     background: np.ndarray
 
     @property
@@ -73,8 +76,9 @@ class Composites:
     def picture(self, dog: int, place: int | None, side: int = SIDE) -> np.ndarray:
         """The dog on its background of that kind, or on plain grey for None."""
         mask = read_mask(self.masks[dog], side)
-        behind = 128 if place is None else read_picture(self.places.files[self.background[dog, place]], side)
-        return (mask * read_picture(self.dogs.files[dog], side) + (1 - mask) * behind).round().astype(np.uint8)
+        foreground = read_picture(self.dogs.files[dog], side)
+        background = _GREY if place is None else read_picture(self.places.files[self.background[dog, place]], side)
+        return (mask * foreground + (1 - mask) * background).round().astype(np.uint8)
 
     def features(self, on_progress: OnProgress | None = None) -> np.ndarray:
         """The frozen ResNet-18's view of every picture: (dogs, places, 512)."""
@@ -93,23 +97,27 @@ def compose(source: Path, masks: str = "dino", on_progress: OnProgress | None = 
         masks: "dino", "sam", or "ready" for those in the source's `masks` folder or zip.
         on_progress: Hears the progress.
     """
-    dogs = shelve(part(source, "dogs"), BREEDS)
-    places = shelve(part(source, "backgrounds"), PLACES)
-    cut = (
-        ready_masks(dogs.files, part(source, "masks"))
-        if masks == "ready"
-        else cut_masks(dogs.files, masks, on_progress)
-    )
+    dogs = collect_photos(find_part(source, "dogs"), BREEDS)
+    places = collect_photos(find_part(source, "backgrounds"), PLACES)
+    if masks == "ready":
+        mask_files = ready_masks(dogs.files, find_part(source, "masks"))
+    else:
+        mask_files = cut_masks(dogs.files, masks, on_progress)
+    return Composites(dogs, mask_files, places, _assign_backgrounds(dogs, places))
+
+
+def _assign_backgrounds(dogs: PhotoCollection, places: PhotoCollection) -> np.ndarray:
+    """Deal out each split's backgrounds among its dogs, repeating them only if there are too few."""
     generator = np.random.default_rng(0)
     background = np.empty((len(dogs.files), len(PLACES)), dtype=np.int64)
-    for split, place in np.ndindex(len(SHARES), len(PLACES)):
+    for split, place in np.ndindex(len(SPLIT_SHARES), len(PLACES)):
         rows = generator.permutation(np.flatnonzero(dogs.split == split))
         pool = np.flatnonzero((places.split == split) & (places.kind == place))
         background[rows, place] = np.resize(pool, len(rows))
-    return Composites(dogs, cut, places, background)
+    return background
 
 
-def part(source: Path, name: str) -> Path:
+def find_part(source: Path, name: str) -> Path:
     """The source's folder or zip of that name."""
     for path in (source / name, source / f"{name}.zip"):
         if path.exists():
@@ -117,8 +125,8 @@ def part(source: Path, name: str) -> Path:
     raise InputError(f"{source} has no folder {name} and no {name}.zip. docs/photos.md shows the layout.")
 
 
-def shelve(source: Path, kinds: dict[str, str]) -> Shelf:
-    """Sort a folder's or zip's images into kinds by their folders' names, and split each kind."""
+def collect_photos(source: Path, kinds: dict[str, str]) -> PhotoCollection:
+    """Sort a folder's or zip's images into kinds by their folders' names, and split each. Near copies share a split."""
     import pandas as pd
 
     found = [
@@ -133,25 +141,30 @@ def shelve(source: Path, kinds: dict[str, str]) -> Shelf:
     kept = table[~ambiguous].drop_duplicates("digest").sort_values("digest")
     files = list(kept["file"])
     kind = kept["kind"].to_numpy(dtype=np.int64)
-    shoot = _near_copies(files) if files else kind
+    original = _first_near_copy(files) if files else np.empty(0, dtype=np.int64)
+    is_original = original == np.arange(len(files))
     split = np.empty(len(files), dtype=np.int64)
-    for value, name in enumerate(kinds):
-        firsts = np.flatnonzero((kind == value) & (shoot == np.arange(len(files))))
-        if len(firsts) < _FEWEST:
+    for code, name in enumerate(kinds):
+        rows = np.flatnonzero((kind == code) & is_original)
+        if len(rows) < MIN_PHOTOS_PER_KIND:
             raise InputError(
-                f"{source} has {len(firsts)} distinct images in a folder named {name}; it needs at least {_FEWEST}. "
-                "docs/photos.md shows the layout."
+                f"{source} has {len(rows)} distinct images in a folder named {name}; "
+                f"it needs at least {MIN_PHOTOS_PER_KIND}. docs/photos.md shows the layout."
             )
-        split[firsts] = np.searchsorted(np.cumsum(SHARES), (np.arange(len(firsts)) + 0.5) / len(firsts))
-    return Shelf(files, kind, split[shoot], [str(file.path) for file in table["file"][ambiguous]])
+        quantiles = (np.arange(len(rows)) + 0.5) / len(rows)
+        split[rows] = np.searchsorted(np.cumsum(SPLIT_SHARES), quantiles)
+    set_aside = [str(file.path) for file in table["file"][ambiguous]]
+    return PhotoCollection(files, kind, split[original], set_aside)
 
 
-def _near_copies(files: Sequence[ArchiveMember]) -> np.ndarray:
+def _first_near_copy(files: Sequence[ArchiveMember]) -> np.ndarray:
     """For each image, the first of those that look almost the same: a recompressed copy, or the next frame."""
     from scipy.sparse.csgraph import connected_components
     from sklearn.neighbors import radius_neighbors_graph
 
-    thumbs = np.stack([read_picture(file, 16).mean(axis=2).ravel() for file in files])
-    graph = radius_neighbors_graph(thumbs - thumbs.mean(axis=1, keepdims=True), 1 - _ALIKE, metric="cosine")
-    _, first, group = np.unique(connected_components(graph)[1], return_index=True, return_inverse=True)
-    return first[group]
+    thumbnails = np.stack([read_picture(file, _THUMBNAIL_SIDE).mean(axis=2).ravel() for file in files])
+    centred = thumbnails - thumbnails.mean(axis=1, keepdims=True)
+    graph = radius_neighbors_graph(centred, 1 - _NEAR_COPY_SIMILARITY, metric="cosine")
+    _, component = connected_components(graph)
+    _, first_of_component = np.unique(component, return_index=True)
+    return first_of_component[component]

@@ -11,11 +11,21 @@ from torch import Tensor
 
 from sdhc.data.photos.pretrained import channels_first, normalise
 
+_BATCH = 8
+_LDA_ROUNDS = 3
+_LDA_SHRINKAGE = 0.3
+_SCORE_STD = 4
+"""The probe's scores are scaled to this spread, which sets how sharp their sigmoid is."""
+_DILATIONS = (1, 2, 4, 8)
+_MASK_THRESHOLD = 0.6
+"""Patches on the outline count as dog, so cutting above one half trims the halo that they leave."""
+_EDGE_STEEPNESS = 8
+
 
 @torch.inference_mode()
 def patch_features(dino: Any, pictures: Sequence[np.ndarray]) -> Tensor:
     """DINOv2's features of each 14-pixel patch: (pictures, rows, columns, width)."""
-    batches = normalise(channels_first(pictures)).to(dino.device).split(8)
+    batches = normalise(channels_first(pictures)).to(dino.device).split(_BATCH)
     tokens = torch.cat([dino(batch).last_hidden_state[:, 1:] for batch in batches])
     return tokens.unflatten(1, (pictures[0].shape[0] // dino.config.patch_size, -1))
 
@@ -30,13 +40,15 @@ def fit_subject_probe(patches: Tensor) -> Tensor:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
     rows = patches.flatten(0, 2).cpu()
-    side = (rows - rows.mean(0)) @ torch.linalg.eigh(rows.T.cov()).eigenvectors[:, -1]
+    first_component = torch.linalg.eigh(rows.T.cov()).eigenvectors[:, -1]
+    projection = (rows - rows.mean(0)) @ first_component
     margin = patches.shape[1] // 4
-    subject = (side * side.view(patches.shape[:3])[:, margin:-margin, margin:-margin].mean() > 0).numpy()
-    for _ in range(3):
-        probe = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3).fit(rows.numpy(), subject)
-        subject = probe.predict(rows.numpy())
-    scale = 4 / probe.decision_function(rows.numpy()).std()
+    in_the_middle = projection.view(patches.shape[:3])[:, margin:-margin, margin:-margin]
+    is_subject = (projection * in_the_middle.mean() > 0).numpy()
+    for _ in range(_LDA_ROUNDS):
+        probe = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=_LDA_SHRINKAGE).fit(rows.numpy(), is_subject)
+        is_subject = probe.predict(rows.numpy())
+    scale = _SCORE_STD / probe.decision_function(rows.numpy()).std()
     return torch.tensor(np.append(probe.coef_, probe.intercept_) * scale, dtype=torch.float32)
 
 
@@ -47,12 +59,13 @@ def follow_edges(picture: Tensor, mask: Tensor, rounds: int = 8) -> Tensor:
     """
 
     def neighbours(x: Tensor) -> Tensor:
-        rings = [F.unfold(F.pad(x, (gap,) * 4, mode="replicate"), 3, dilation=gap) for gap in (1, 2, 4, 8)]
+        rings = [F.unfold(F.pad(x, (gap,) * 4, mode="replicate"), 3, dilation=gap) for gap in _DILATIONS]
         return torch.cat([ring.view(1, x.shape[1], 9, *x.shape[2:]) for ring in rings], dim=2)
 
-    around = neighbours(picture)
-    unlike = (around - picture[:, :, None]).abs() / (1e-4 + 0.1 * around.std(2, keepdim=True))
-    weights = (-unlike.mean(1, keepdim=True)).softmax(2)
+    neighbour_colours = neighbours(picture)
+    local_scale = 1e-4 + 0.1 * neighbour_colours.std(2, keepdim=True)
+    colour_distance = (neighbour_colours - picture[:, :, None]).abs() / local_scale
+    weights = (-colour_distance.mean(1, keepdim=True)).softmax(2)
     for _ in range(rounds):
         mask = (neighbours(mask) * weights).sum(2)
     return mask
@@ -67,11 +80,14 @@ class DinoCutter:
 
     def __call__(self, picture: np.ndarray) -> np.ndarray:
         side = len(picture)
-        scores = patch_features(self.dino, [picture]).cpu() @ self.probe[:-1] + self.probe[-1]
+        weights = self.probe[:-1]
+        bias = self.probe[-1]
+        scores = patch_features(self.dino, [picture]).cpu() @ weights + bias
         coarse = F.interpolate(scores[None].sigmoid(), side // 2, mode="bicubic").clamp(0, 1)
-        fine = follow_edges(F.avg_pool2d(channels_first([picture]) / 255, 2), coarse)
-        # Patches on the outline count as dog, so cutting above one half trims the halo that they leave.
-        return ((F.interpolate(fine, side, mode="bilinear")[0, 0] - 0.6) * 8 + 0.5).clamp(0, 1).numpy()
+        half_size_picture = F.avg_pool2d(channels_first([picture]) / 255, 2)
+        refined = follow_edges(half_size_picture, coarse)
+        soft_mask = F.interpolate(refined, side, mode="bilinear")[0, 0]
+        return ((soft_mask - _MASK_THRESHOLD) * _EDGE_STEEPNESS + 0.5).clamp(0, 1).numpy()
 
 
 @dataclass(frozen=True)
@@ -96,5 +112,5 @@ class SamCutter:
         pixels = F.interpolate(normalise(channels_first([picture])), sam_side, mode="bilinear")
         logits = self.sam(pixel_values=pixels.to(self.sam.device), input_boxes=box.to(self.sam.device)).pred_masks
         masks = F.interpolate(logits[0].cpu(), side, mode="bilinear")[0] > 0
-        overlap = (masks & rough).sum((1, 2)) / (masks | rough).sum((1, 2))
-        return masks[overlap.argmax()].float().numpy()
+        intersection_over_union = (masks & rough).sum((1, 2)) / (masks | rough).sum((1, 2))
+        return masks[intersection_over_union.argmax()].float().numpy()

@@ -33,14 +33,15 @@ def frozen_features(
     """
     batch_keys = [_cache_key(batch) for batch in itertools.batched(keys, _BATCH)]
     contents = {} if private else cache.read(batch_keys)
-    todo = [row for row in range(len(keys)) if batch_keys[row // _BATCH] not in contents]
-    if todo:
+    uncached_rows = [row for row in range(len(keys)) if batch_keys[row // _BATCH] not in contents]
+    if uncached_rows:
         resnet = load_pretrained(RESNET).to(best_device())
-    for rows in batches(todo, _BATCH, len(keys), "Computing features", on_progress):
+    for rows in batches(uncached_rows, _BATCH, len(keys), "Computing features", on_progress):
         pixels = normalise(channels_first([picture(row) for row in rows]))
         with torch.inference_mode():
             pooled = resnet(pixels.to(resnet.device, memory_format=torch.channels_last)).pooler_output
-        computed = {batch_keys[rows[0] // _BATCH]: save({"features": pooled.flatten(1).cpu().numpy()})}
+        batch_key = batch_keys[rows[0] // _BATCH]
+        computed = {batch_key: save({"features": pooled.flatten(1).cpu().numpy()})}
         contents |= computed
         if not private:
             cache.write(computed)

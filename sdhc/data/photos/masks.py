@@ -1,6 +1,7 @@
 """A mask for each dog: made once and cached one at a time, so that a killed build resumes."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -16,7 +17,8 @@ from sdhc.progress import OnProgress, batches
 from sdhc.readers.archives import ArchiveMember, members
 from sdhc.readers.images import digest, encode, images_among, read_picture
 
-_RECIPE = 1
+_CUTTER_VERSION = 1
+"""Part of every cache key. Raise it when a change to the cutters changes their masks."""
 _PROBE_PICTURES = 64
 
 
@@ -30,15 +32,17 @@ def cut_masks(dogs: Sequence[ArchiveMember], maker: str, on_progress: OnProgress
     """
     digests = [digest(dog) for dog in dogs]
     # Ordered by digest, the sample is a random one that does not depend on how the files are named.
-    sample = sorted(range(len(dogs)), key=digests.__getitem__)[:_PROBE_PICTURES]
+    sample = sorted(range(len(dogs)), key=lambda row: digests[row])[:_PROBE_PICTURES]
     sample_digest = hashlib.sha256("".join(digests[row] for row in sample).encode()).hexdigest()[:16]
-    keys = [f"mask {maker} {_RECIPE} {sample_digest} {dog_digest}" for dog_digest in digests]
+    keys = [f"mask {maker} {_CUTTER_VERSION} {sample_digest} {dog_digest}" for dog_digest in digests]
     masks = cache.read(keys)
-    todo = [(dog, key) for dog, key in zip(dogs, keys, strict=True) if key not in masks]
-    cut_out = None
-    for ((dog, key),) in batches(todo, 1, len(dogs), "Cutting out dogs", on_progress):
-        cut_out = cut_out or _cutter(maker, [dogs[row] for row in sample], f"probe {_RECIPE} {sample_digest}")
-        masks[key] = encode((cut_out(read_picture(dog)) * 255).round().astype(np.uint8))
+    uncached = [(dog, key) for dog, key in zip(dogs, keys, strict=True) if key not in masks]
+    cutter = None  # Its models are loaded only if a mask is missing.
+    for [(dog, key)] in batches(uncached, 1, len(dogs), "Cutting out dogs", on_progress):
+        if cutter is None:
+            cutter = _cutter(maker, [dogs[row] for row in sample], f"probe {_CUTTER_VERSION} {sample_digest}")
+        mask = cutter(read_picture(dog))
+        masks[key] = encode((mask * 255).round().astype(np.uint8))
         cache.write({key: masks[key]})
     return [
         ArchiveMember.in_memory(dog.path.with_suffix(".png"), masks[key]) for dog, key in zip(dogs, keys, strict=True)
@@ -62,18 +66,18 @@ def ready_masks(dogs: Sequence[ArchiveMember], source: Path) -> list[ArchiveMemb
     A mask whose file name belongs to one dog only may lie anywhere.
     """
     files = images_among(members(source))
-    by_stem: dict[str, list[ArchiveMember]] = {}
+    masks_by_stem: dict[str, list[ArchiveMember]] = {}
     for file in files:
-        by_stem.setdefault(file.path.stem, []).append(file)
-    dogs_by_stem = dict(zip(*np.unique([dog.path.stem for dog in dogs], return_counts=True), strict=True))
+        masks_by_stem.setdefault(file.path.stem, []).append(file)
+    dog_count_by_stem = Counter(dog.path.stem for dog in dogs)
 
     def mask_of(dog: PurePosixPath) -> ArchiveMember:
-        named = by_stem.get(dog.stem, [])
-        if len(named) > 1 or dogs_by_stem[dog.stem] > 1:
-            named = [file for file in named if file.path.parent.name == dog.parent.name]
-        if not named:
+        candidates = masks_by_stem.get(dog.stem, [])
+        if len(candidates) > 1 or dog_count_by_stem[dog.stem] > 1:
+            candidates = [file for file in candidates if file.path.parent.name == dog.parent.name]
+        if not candidates:
             raise InputError(f"{source} has no mask for {dog}. Add {dog.parent.name}/{dog.stem}.png, white on the dog.")
-        return named[0]
+        return candidates[0]
 
     return [mask_of(dog.path) for dog in dogs]
 
@@ -81,4 +85,5 @@ def ready_masks(dogs: Sequence[ArchiveMember], source: Path) -> list[ArchiveMemb
 def read_mask(file: ArchiveMember, side: int) -> np.ndarray:
     """How much of each pixel is dog, from 0 to 1, with shape (side, side, 1). Masks of 0s and 1s work too."""
     grey = read_picture(file, side, behind="black").max(axis=2, keepdims=True).astype(np.float32)
-    return grey / (1 if grey.max() == 1 else 255)
+    white = 1 if grey.max() == 1 else 255
+    return grey / white

@@ -46,5 +46,5 @@ def channels_first(pictures: Sequence[np.ndarray]) -> Tensor:
 def normalise(pixels: Tensor) -> Tensor:
     """Values of 0 to 255 in (rows, 3, side, side), standardised as ImageNet's were."""
     mean = (0.485, 0.456, 0.406)
-    spread = (0.229, 0.224, 0.225)
-    return torch.stack([(pixels[:, c] / 255 - mean[c]) / spread[c] for c in range(3)], dim=1)
+    std = (0.229, 0.224, 0.225)
+    return torch.stack([(pixels[:, channel] / 255 - mean[channel]) / std[channel] for channel in range(3)], dim=1)

@@ -14,7 +14,8 @@ from sdhc.readers.archives import ArchiveMember, members
 def find(source: Path, pattern: str, zips: str) -> Iterator[tuple[ArchiveMember, re.Match[str]]]:
     """The files whose paths match `pattern`, looking inside the zips whose names match `zips`."""
     for file in members(source, lambda path: bool(re.search(zips, path.name, re.IGNORECASE))):
-        if match := re.search(pattern, str(file.path), re.IGNORECASE):
+        match = re.search(pattern, str(file.path), re.IGNORECASE)
+        if match:
             yield file, match
 
 
@@ -23,12 +24,12 @@ def missing(source: Path, what: str) -> InputError:
 
 
 @contextmanager
-def parsing(name: object, expected: str, *complaints: type[Exception]) -> Iterator[None]:
-    """Turn a parser's complaint into a message that names the file."""
-    complaints += (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error)
+def parsing(name: object, expected: str, *parser_errors: type[Exception]) -> Iterator[None]:
+    """Turn a parser's error into a message that names the file."""
+    parser_errors += (ValueError, LookupError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error)
     try:
         yield
     except InputError:
         raise
-    except complaints as error:
+    except parser_errors as error:
         raise InputError(f"{name} should hold {expected}, but does not ({error}). Download it again.") from error

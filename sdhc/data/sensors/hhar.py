@@ -23,11 +23,12 @@ DEVICE = "samsungold_1"
 """The paper says only "a Samsung smartphone". Devices differ in rate and recorded at once, so one is used."""
 _COLUMNS = {"Creation_Time": float, "x": float, "y": float, "z": float, "User": str, "Device": str, "gt": str}
 _LONGEST_GAP_NS = 10**9
+_WINDOW = 128
 
 
 def read(source: Path) -> Windows:
     """Read the official zip or `Phones_accelerometer.csv` into windows of 128 samples that overlap by half."""
-    return cut_windows(_recordings(source), 128, 64)
+    return cut_windows(_recordings(source), length=_WINDOW, step=_WINDOW // 2)
 
 
 def _recordings(source: Path) -> Iterator[Recording]:
@@ -43,8 +44,11 @@ def _recordings(source: Path) -> Iterator[Recording]:
         raise missing(source, f"rows from the device {DEVICE}")
     for user, rows in table.groupby("User"):
         activity = pd.Index(_LABELS).get_indexer(rows["gt"])
-        breaks = (np.diff(activity) != 0) | (abs(np.diff(rows["Creation_Time"])) > _LONGEST_GAP_NS)
+        activity_changes = np.diff(activity) != 0
+        time_gaps = abs(np.diff(rows["Creation_Time"])) > _LONGEST_GAP_NS
+        breaks = activity_changes | time_gaps
         signals = break_at(rows[["x", "y", "z"]].to_numpy(), breaks)
         for signal, labels in zip(signals, break_at(activity, breaks), strict=True):
-            if labels[0] >= 0:
-                yield Recording(signal, labels[0], f"user {user}")
+            is_labelled = labels[0] >= 0
+            if is_labelled:
+                yield Recording(signal, target=labels[0], nuisance=f"user {user}")

@@ -12,11 +12,13 @@ from sdhc.config import DataConfig, Recipe
 from sdhc.data.arrays import from_arrays
 from sdhc.data.dataset import Dataset, DataSpec
 from sdhc.data.sensors import hhar, mfd, realworld, uci_har
-from sdhc.data.sensors.windows import Windows, leave_group_out, scale_to_training
+from sdhc.data.sensors.windows import Windows, scale_to_training, split_fold
 from sdhc.data.sources import DOWNLOAD, download, fingerprint
 from sdhc.errors import InputError
 from sdhc.randomness import numpy_stream
 from sdhc.readers.archives import files_on_disk
+
+_OFFICIAL_SUFFIXES = {".zip", ".rar", ".txt", ".csv", ".mat", ".npz"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,9 @@ class SensorSet:
     read: Callable[[Path], Windows]
     targets: tuple[str, ...]
     groups: int
-    names: tuple[str, str] = ("activity", "user")
+    """How many folds the nuisance values are divided into."""
+    target_name: str = "activity"
+    nuisance_name: str = "user"
 
     def locate(self, source: str | None) -> Path:
         if source is None:
@@ -46,12 +50,14 @@ class SensorSet:
     def build(self, config: DataConfig, seed: int) -> Dataset:
         assert config.fold is not None
         windows = _read_once(self.read, self.locate(config.source), config.fingerprint)
-        split = leave_group_out(windows, self.groups, config.fold, numpy_stream(seed, "validation"))
+        split = split_fold(windows, self.groups, config.fold, numpy_stream(seed, "validation"))
         # Training's nuisance values are numbered first, so that held-out ones add no gaps between them.
         seen = np.unique(windows.nuisance[np.r_[split.train, split.validation]])
-        values = [*seen, *np.unique(windows.nuisance[split.test])]
-        labels = np.stack([windows.target, [values.index(value) for value in windows.nuisance]], axis=1)
-        names = [(self.names[0], self.targets), (self.names[1], [str(value) for value in values])]
+        held_out = np.unique(windows.nuisance[split.test])
+        nuisance_values = [str(value) for value in (*seen, *held_out)]
+        nuisance_codes = [nuisance_values.index(value) for value in windows.nuisance]
+        labels = np.stack([windows.target, nuisance_codes], axis=1)
+        names = [(self.target_name, self.targets), (self.nuisance_name, nuisance_values)]
         x = scale_to_training(windows.x, split.train)
         data = from_arrays(x, labels, names, split.train, split.validation, split.test)
         return replace(data, notes=windows.notes)
@@ -71,9 +77,6 @@ class SensorSet:
             raw_features=False,
             strengths=dict.fromkeys(("mmd", "dts", "ide-vc", "mi", "a-cmi", "hfs"), 0.3),
         )
-
-
-_OFFICIAL_SUFFIXES = {".zip", ".rar", ".txt", ".csv", ".mat", ".npz"}
 
 
 @lru_cache(maxsize=1)
@@ -113,7 +116,9 @@ HHAR = SensorSet("hhar", hhar.URLS, hhar.read, hhar.ACTIVITIES, groups=3).spec(
     paper=Recipe.paper("activity-cnn", mode_weight=0.01, critic_rate=1e-4),
 )
 
-MFD = SensorSet("mfd", mfd.URLS, mfd.read, mfd.FAULTS, groups=4, names=("fault", "operating condition")).spec(
+MFD = SensorSet(
+    "mfd", mfd.URLS, mfd.read, mfd.FAULTS, groups=4, target_name="fault", nuisance_name="operating condition"
+).spec(
     "MFD",
     "Bearing faults from vibration. The operating condition is the nuisance. "
     "By Lessmeier and others (2016), under CC BY-NC 4.0.",

@@ -1,4 +1,4 @@
-"""Windows of a signal, and leave-one-group-out splits in which no sample is on both sides (Appendix G.2)."""
+"""Windows of a signal, and folds of held-out users in which no sample is on both sides (Appendix G.2)."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -41,6 +41,8 @@ class Recording:
 
 @dataclass(frozen=True)
 class FoldWindows:
+    """The row numbers of each split."""
+
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
@@ -48,19 +50,18 @@ class FoldWindows:
 
 def cut_windows(recordings: Iterable[Recording], length: int, step: int) -> Windows:
     """Slide a window along each recording, and drop those with a missing value. `step` is at least half of `length`."""
-    long = [recording for recording in recordings if len(recording.signal) >= length]
-    if not long:
+    long_enough = [recording for recording in recordings if len(recording.signal) >= length]
+    if not long_enough:
         raise InputError(f"No recording in these files is {length} samples long. Name the official files.")
-    pieces = [sliding_window_view(recording.signal, length, axis=0)[::step] for recording in long]
-    x = np.concatenate(pieces, dtype=np.float32)
-    whole = np.isfinite(x).all(axis=(1, 2))
-    index = np.repeat(np.arange(len(long)), [len(piece) for piece in pieces])[whole]
-    return Windows(
-        x[whole],
-        np.array([each.target for each in long])[index],
-        np.array([each.nuisance for each in long])[index],
-        index,
-    )
+    windows_by_recording = [sliding_window_view(recording.signal, length, axis=0)[::step] for recording in long_enough]
+    x = np.concatenate(windows_by_recording, dtype=np.float32)
+    complete = np.isfinite(x).all(axis=(1, 2))
+    recording_of_window = np.repeat(np.arange(len(long_enough)), [len(windows) for windows in windows_by_recording])[
+        complete
+    ]
+    targets = np.array([recording.target for recording in long_enough])
+    nuisances = np.array([recording.nuisance for recording in long_enough])
+    return Windows(x[complete], targets[recording_of_window], nuisances[recording_of_window], recording_of_window)
 
 
 def break_at(signal: np.ndarray, breaks: np.ndarray) -> Sequence[np.ndarray]:
@@ -68,18 +69,18 @@ def break_at(signal: np.ndarray, breaks: np.ndarray) -> Sequence[np.ndarray]:
     return np.split(signal, np.flatnonzero(breaks) + 1)
 
 
-def leave_group_out(windows: Windows, groups: int, fold: int, generator: np.random.Generator) -> FoldWindows:
-    """Test on one group of nuisance values, and split the rest 80 to 20 into training and validation.
+def split_fold(windows: Windows, folds: int, fold: int, generator: np.random.Generator) -> FoldWindows:
+    """Test on one fold's share of the nuisance values, and split the rest 80 to 20 into training and validation.
 
-    Validation takes one stretch of each (target, nuisance) pair's windows. The training windows that overlap
+    Validation takes one stretch of each (target, nuisance) group's windows. The training windows that overlap
     its two ends are dropped.
     """
     values = np.unique(windows.nuisance)
-    if len(values) < groups:
+    if len(values) < folds:
         raise InputError(
-            f"These files cover {len(values)} users or conditions, too few for {groups} groups. Add the rest."
+            f"These files cover {len(values)} users or conditions, too few for {folds} folds. Add the rest."
         )
-    test = np.isin(windows.nuisance, np.array_split(values, groups)[fold])
+    test = np.isin(windows.nuisance, np.array_split(values, folds)[fold])
     validation = np.zeros_like(test)
     for value in np.unique(windows.nuisance[~test]):
         for target in np.unique(windows.target):
@@ -87,9 +88,10 @@ def leave_group_out(windows: Windows, groups: int, fold: int, generator: np.rand
             count = round(VALIDATION_SHARE * len(rows))
             start = generator.integers(len(rows) - count + 1)
             validation[rows[start : start + count]] = True
-    joined = windows.recording[1:] == windows.recording[:-1]
-    overlapping = np.r_[joined & validation[1:], False] | np.r_[False, joined & validation[:-1]]
-    train = ~(test | validation | overlapping)
+    continues_previous = windows.recording[1:] == windows.recording[:-1]
+    before_validation = np.r_[continues_previous & validation[1:], False]
+    after_validation = np.r_[False, continues_previous & validation[:-1]]
+    train = ~(test | validation | before_validation | after_validation)
     if not (train.any() and validation.any()):
         raise InputError("These recordings are too short to split into training and validation. Add the rest.")
     return FoldWindows(np.flatnonzero(train), np.flatnonzero(validation), np.flatnonzero(test))
