@@ -77,12 +77,12 @@ def members(source: Path | Upload, enter: Callable[[PurePosixPath], bool] = lamb
         enter: Picks the zips inside it whose own files are listed in their place.
     """
     if isinstance(source, Upload):
-        found = _in_zip(io.BytesIO(source.content), source.name, PurePosixPath())
+        found = _list_zip(io.BytesIO(source.content), source.name, PurePosixPath())
     elif source.is_file():
-        found = _in_zip(source, source.name, PurePosixPath())
+        found = _list_zip(source, source.name, PurePosixPath())
     else:
         found = [ArchiveMember.on_disk(file, source) for file in files_on_disk(source)]
-    return _expand(found, enter, MAX_NESTING)
+    return _expand_inner_zips(found, enter, MAX_NESTING)
 
 
 def files_on_disk(source: Path) -> list[Path]:
@@ -100,27 +100,29 @@ def _visible(path: PurePath) -> bool:
     return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
 
 
-def _expand(found: list[ArchiveMember], enter: Callable[[PurePosixPath], bool], depth: int) -> Iterator[ArchiveMember]:
+def _expand_inner_zips(
+    found: list[ArchiveMember], enter: Callable[[PurePosixPath], bool], depth: int
+) -> Iterator[ArchiveMember]:
     for member in sorted(found, key=lambda member: member.path):
         if not _visible(member.path):
             continue
         if depth and member.path.suffix.lower() == ".zip" and enter(member.path):
-            yield from _expand(_in_inner_zip(member), enter, depth - 1)
+            yield from _expand_inner_zips(_list_inner_zip(member), enter, depth - 1)
         else:
             yield member
 
 
-def _in_inner_zip(member: ArchiveMember) -> list[ArchiveMember]:
+def _list_inner_zip(member: ArchiveMember) -> list[ArchiveMember]:
     """A zip may be of any size, so it is not read into memory. One inside another is copied to a nameless file."""
     if member.file is not None:
-        return _in_zip(member.file, str(member.path), member.path)
+        return _list_zip(member.file, str(member.path), member.path)
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     with member.open() as stream:
         shutil.copyfileobj(stream, copy)
-    return _in_zip(copy, str(member.path), member.path, on_release=copy.close)
+    return _list_zip(copy, str(member.path), member.path, on_release=copy.close)
 
 
-def _in_zip(
+def _list_zip(
     file: Path | IO[bytes], name: str, below: PurePosixPath, on_release: Callable[[], None] = lambda: None
 ) -> list[ArchiveMember]:
     try:
@@ -131,20 +133,21 @@ def _in_zip(
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     _check_count(len(entries), name)
     size = sum(entry.file_size for entry in entries)
-    most = limits.most_archive_bytes()
-    if size > most:
+    max_size = limits.max_archive_bytes()
+    if size > max_size:
         raise InputError(
-            f"{name} unpacks to {size / 1e6:,.0f} MB; the limit is {most / 1e6:,.0f} MB. Zip a part of it."
+            f"{name} unpacks to {size / 1e6:,.0f} MB; the limit is {max_size / 1e6:,.0f} MB. Zip a part of it."
         )
     # zipfile can bound how far it unpacks for these two methods only.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
         raise InputError(f"{name} uses an unusual compression method. Unpack it, or zip it with the default (deflate).")
     return [
-        ArchiveMember(below / _inner(entry, name), entry.file_size, partial(archive.open, entry)) for entry in entries
+        ArchiveMember(below / _checked_path(entry, name), entry.file_size, partial(archive.open, entry))
+        for entry in entries
     ]
 
 
-def _inner(entry: zipfile.ZipInfo, name: str) -> PurePosixPath:
+def _checked_path(entry: zipfile.ZipInfo, name: str) -> PurePosixPath:
     path = PurePosixPath(entry.filename.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts:
         raise InputError(f"{name} holds {entry.filename}, which points outside it. Zip the folder again.")

@@ -18,18 +18,18 @@ def read_parquet(content: bytes) -> pd.DataFrame:
     file = pq.ParquetFile(io.BytesIO(content))
     limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
     limits.check_bytes(sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups)))
-    if nested := [column.name for column in file.schema_arrow if pa.types.is_nested(column.type)]:
+    nested = [column.name for column in file.schema_arrow if pa.types.is_nested(column.type)]
+    if nested:
         raise InputError(f"Cells of {listed(nested)} hold lists or records. Give each value a column of its own.")
     # One long text repeated in every row is tiny on disk. Kept as a dictionary, it can be measured before it is copied.
     packed = pq.ParquetFile(io.BytesIO(content), read_dictionary=file.schema_arrow.names).read()
     frame = packed.to_pandas(ignore_metadata=True, integer_object_nulls=True)
     text_columns = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
     limits.check_bytes(sum(_unpacked_size(frame[name]) for name in text_columns))
+    frame = frame.astype(dict.fromkeys(text_columns, object))
     # The rows keep the labels that pandas saved with them.
-    index = packed.select(_index_columns(packed)).to_pandas().index
-    return frame.astype(dict.fromkeys(text_columns, object)).set_axis(
-        index if len(index) == len(frame) else frame.index
-    )
+    saved_index = packed.select(_index_columns(packed)).to_pandas().index
+    return frame.set_axis(saved_index) if len(saved_index) == len(frame) else frame
 
 
 def _index_columns(table: pa.Table) -> list[str]:
@@ -38,7 +38,7 @@ def _index_columns(table: pa.Table) -> list[str]:
 
 
 def _unpacked_size(column: pd.Series) -> int:
-    lengths = [*map(len, column.cat.categories), 0]
+    lengths = [*map(len, column.cat.categories), 0]  # The last serves the code -1, of a missing cell.
     return int(np.take(lengths, column.cat.codes).sum())
 
 
@@ -46,12 +46,14 @@ def read_npz(content: bytes) -> tuple[pd.DataFrame, list[str]]:
     """One column for each 1-D array, and `name_0`, `name_1`... for an array of more dimensions; and notes."""
     archive = limits.checked_zip(content)
     shapes = {member: _checked_shape(archive, member) for member in archive.namelist()}
-    rows = max(shapes.values(), key=math.prod, default=(0,))[0]
+    largest_shape = max(shapes.values(), key=math.prod, default=(0,))
+    rows = largest_shape[0]
     used = [member for member, shape in shapes.items() if shape[0] == rows > 0]
     limits.check_shape(rows, sum(math.prod(shapes[member][1:]) for member in used))
     frame = pd.concat([pd.DataFrame(index=range(rows)), *(_columns(archive, member) for member in used)], axis=1)
     unused = [member.removesuffix(".npy") for member in shapes if member not in used]
-    return frame, [f"Left out arrays that do not have {rows:,} rows: {listed(unused)}."] if unused else []
+    notes = [f"Left out arrays that do not have {rows:,} rows: {listed(unused)}."] if unused else []
+    return frame, notes
 
 
 def _checked_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, ...]:
@@ -73,6 +75,6 @@ def _columns(archive: zipfile.ZipFile, member: str) -> pd.DataFrame:
     if array.dtype.names:
         return pd.DataFrame(array[:, 0])
     name = member.removesuffix(".npy")
-    return pd.DataFrame(
-        array, columns=[f"{name}_{at}" for at in range(array.shape[1])] if array.shape[1] > 1 else [name]
-    )
+    if array.shape[1] <= 1:
+        return pd.DataFrame(array, columns=[name])
+    return pd.DataFrame(array, columns=[f"{name}_{number}" for number in range(array.shape[1])])

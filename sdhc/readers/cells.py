@@ -12,6 +12,9 @@ MISSING = frozenset(
 )
 MISSING_AMONG_NUMBERS = frozenset(["na", "none", "missing", "-", "--", "–", "\N{EM DASH}", "."])
 """Among labels, these may be North America, no treatment or a minus grade."""
+_MAX_NAME_LENGTH = 60
+_MAX_ROWS_NAMED = 5
+_MAX_FLOAT_DIGITS = 17
 
 
 def loose_key(text: str) -> str:
@@ -37,7 +40,9 @@ def as_text(column: pd.Series) -> pd.Series:
 def spell_distinctly(values: pd.Series, digits: int) -> list[str]:
     """Numbers to at least so many digits, or dates, with enough detail that no two different ones read alike."""
     numeric = pd.api.types.is_numeric_dtype(values)
-    formats = [f".{count}g" for count in range(digits, 18)] if numeric else ["%Y-%m-%d", "%Y-%m-%d %H:%M"]
+    formats = (
+        [f".{count}g" for count in range(digits, _MAX_FLOAT_DIGITS + 1)] if numeric else ["%Y-%m-%d", "%Y-%m-%d %H:%M"]
+    )
     for form in formats:
         written = [f"{value:{form}}" for value in values]
         if len(set(written)) == values.nunique(dropna=False):
@@ -47,11 +52,14 @@ def spell_distinctly(values: pd.Series, digits: int) -> list[str]:
 
 def listed(names: Iterable[object], most: int = 8) -> str:
     """The first few of some names, quoted, for a message."""
-    quoted = [f"'{str(name)[:60]}'" for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+    quoted = [f"'{str(name)[:_MAX_NAME_LENGTH]}'" for name in names]
+    shown = ", ".join(quoted[:most])
+    return f"{shown} and {len(quoted) - most:,} more" if len(quoted) > most else shown
 
 
 def rows_named(numbers: Sequence[object] | pd.Index) -> str:
     """Such as 'row 5' or '3 rows (5, 9, 12)'."""
-    first = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
+    first = ", ".join(map(str, numbers[:_MAX_ROWS_NAMED]))
+    if len(numbers) > _MAX_ROWS_NAMED:
+        first += ", ..."
     return f"row {first}" if len(numbers) == 1 else f"{len(numbers):,} rows ({first})"

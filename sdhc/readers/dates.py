@@ -21,7 +21,8 @@ _DAY = "|".join(
 )
 _DATE = rf"([a-z]{{3,9}},? )?({_DAY})(,?[ t]{_TIME})?|{_TIME}"
 _EXCEL_EPOCH = "1899-12-30"
-_SERIAL_DAYS = (10_000, 80_000)
+_FIRST_SERIAL_DAY = 10_000
+_LAST_SERIAL_DAY = 80_000
 """From 1927 to 2119."""
 
 
@@ -33,7 +34,9 @@ def holds_serial_dates(name: str, numbers: np.ndarray) -> bool:
     """Whether a column is named as a date and holds Excel's day numbers, as one that lost its format does."""
     known = numbers[~np.isnan(numbers)]
     named = re.search(r"(^|[\W_])date($|[\W_])", name, re.IGNORECASE)
-    return bool(named and len(known) and _SERIAL_DAYS[0] <= known.min() <= known.max() <= _SERIAL_DAYS[1])
+    if not named or len(known) == 0:
+        return False
+    return bool(known.min() >= _FIRST_SERIAL_DAY and known.max() <= _LAST_SERIAL_DAY)
 
 
 def read_dates(column: pd.Series, name: str) -> pd.Series:
@@ -41,12 +44,14 @@ def read_dates(column: pd.Series, name: str) -> pd.Series:
     if pd.api.types.is_datetime64_any_dtype(column):
         return pd.to_datetime(column, utc=True)
     text = as_text(column)
-    if holds_serial_dates(name, days := read_numbers(column).with_point):
+    days = read_numbers(column).with_point
+    if holds_serial_dates(name, days):
         return pd.to_datetime(pd.Series(days), unit="D", origin=_EXCEL_EPOCH, utc=True)
     text = text.where(is_date(text))
     if not text.str.match(r"\d{1,2}[-/.]\d").any():
         return pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
     first_two_numbers = text.str.extract(r"^(\d{1,2})[-/.](\d{1,2})").astype(float)
+    # A number above 12 can only be the day.
     day_first, month_first = first_two_numbers.max() > 12
     if day_first == month_first:
         raise InputError(

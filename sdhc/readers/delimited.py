@@ -32,10 +32,7 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[pd.DataFrame, 
                 text.seek(0)
             head = list(itertools.islice(text, HEAD_ROWS))
             separator = _find_separator([line for line in head if line.strip()])
-            if not any(line.count('"') % 2 for line in head):  # Then a line is a row.
-                limits.check_shape(
-                    content.count(b"\n") - 1, statistics.median_low(line.count(separator) for line in head) + 1
-                )
+            _check_estimated_shape(content, head, separator)
             padded = separator == " " or any(f'{separator} "' in line for line in head)
             grid = _to_grid(_records(itertools.chain(head, text), separator, padded))
     except UnicodeError as error:
@@ -46,6 +43,14 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[pd.DataFrame, 
     return grid, Dialect(separator=separator, encoding=encoding)
 
 
+def _check_estimated_shape(content: bytes, head: list[str], separator: str) -> None:
+    """Refuse a table that is too large before parsing it, where its lines can be counted as rows."""
+    quotes_span_lines = any(line.count('"') % 2 for line in head)
+    if not quotes_span_lines:
+        columns = statistics.median_low(line.count(separator) for line in head) + 1
+        limits.check_shape(content.count(b"\n") - 1, columns)
+
+
 def _detect_encoding(content: bytes, earlier: Dialect | None) -> str:
     """Left to choose among all encodings, chardet takes ordinary Windows-1252 for Baltic."""
     legacy = "cp1252"
@@ -53,7 +58,10 @@ def _detect_encoding(content: bytes, earlier: Dialect | None) -> str:
     found = chardet.detect(content, include_encodings=candidates, max_bytes=len(content) + 1, compat_names=False)
     if found["encoding"] is None:
         raise ValueError("it is not text")
-    return (earlier and earlier.encoding if found["encoding"] == legacy else None) or found["encoding"]
+    # Any one-byte encoding passes for Windows-1252, so an earlier file's is the better guess.
+    if found["encoding"] == legacy and earlier is not None and earlier.encoding:
+        return earlier.encoding
+    return found["encoding"]
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -64,12 +72,13 @@ def _find_separator(lines: list[str]) -> str:
     best_score = 0
     for separator in SEPARATORS:
         if separator == " " and best_score > len(lines):
-            break
+            break  # Spaces also occur within cells, so they count only if nothing else splits the lines well.
         limits.check_shape(0, min(line.count(separator) for line in lines))
         try:
-            widths = Counter(len(cells) for line in lines if len(cells := _split(line, separator)) > 1)
+            cell_counts = [len(_split(line, separator)) for line in lines]
         except csv.Error:  # A line with none of this separator may be one overlong cell.
             continue
+        widths = Counter(count for count in cell_counts if count > 1)
         score = widths.total() + max(widths.values(), default=0)
         if score > best_score:
             best = separator
@@ -84,24 +93,24 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _records(lines: Iterable[str], separator: str, padded: bool) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line number and its cells. A quoted cell may hold line breaks, but not other rows."""
-    of_this_row: list[str] = []
+    lines_of_row: list[str] = []
 
-    def watched() -> Iterator[str]:
+    def recorded_lines() -> Iterator[str]:
         for line in itertools.chain(lines, [_END_OF_FILE]):
             if len(line) > limits.MAX_COLUMNS and separator != " ":
                 limits.check_shape(0, line.count(separator))
-            of_this_row.append(line)
+            lines_of_row.append(line)
             yield line.strip() + "\n" if separator == " " else line
 
     number = 1
     try:
-        for cells in csv.reader(watched(), delimiter=separator, skipinitialspace=padded):
-            if len(of_this_row) > 1 and _swallows_rows(of_this_row, separator):
+        for cells in csv.reader(recorded_lines(), delimiter=separator, skipinitialspace=padded):
+            if len(lines_of_row) > 1 and _swallows_rows(lines_of_row, separator):
                 raise csv.Error
-            if of_this_row[0] != _END_OF_FILE:
+            if lines_of_row[0] != _END_OF_FILE:
                 yield number, cells
-            number += len(of_this_row)
-            of_this_row.clear()
+            number += len(lines_of_row)
+            lines_of_row.clear()
     except csv.Error:
         raise InputError(
             f'Line {number} opens a quote (") that does not close in its cell, which would swallow the rows below. '
@@ -122,22 +131,25 @@ def _without_last_quote(line: str) -> str:
     return before + after if line.count('"') % 2 else line
 
 
-def _same_shape(one: list[str], other: list[str]) -> bool:
-    if len(one) != len(other):
+def _same_shape(first: list[str], other: list[str]) -> bool:
+    if len(first) != len(other):
         return False
-    both_filled = [(a, b) for a, b in zip(one, other, strict=True) if a and b]
+    both_filled = [(a, b) for a, b in zip(first, other, strict=True) if a and b]
     differences = sum(bool(_STARTS_AS_NUMBER.match(a)) != bool(_STARTS_AS_NUMBER.match(b)) for a, b in both_filled)
-    return differences <= len(one) // 4  # The stray quote's own cell may differ, or one may say "NA".
+    return differences <= len(first) // 4  # The stray quote's own cell may differ, or one may say "NA".
 
 
 def _to_grid(records: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
     parts: list[pd.DataFrame] = []
     row_count = 0
     width = 1
-    while batch := dict(itertools.islice(records, CELLS_AT_ONCE // width if parts else HEAD_ROWS)):
+    while True:
+        batch_size = CELLS_AT_ONCE // width if parts else HEAD_ROWS
+        batch = dict(itertools.islice(records, batch_size))
+        if not batch:
+            return pd.concat(parts)
         row_count += len(batch)
         width = max(width, *map(len, batch.values()))
         limits.check_shape(row_count - 1, width)
         columns = dict(enumerate(itertools.zip_longest(*batch.values())))
         parts.append(pd.DataFrame(columns, list(batch), dtype="str"))
-    return pd.concat(parts)

@@ -47,16 +47,17 @@ def read_picture(file: ArchiveMember, side: int = SIDE, behind: str = "white") -
             "Replace it or leave it out."
         ) from error
     square = ImageOps.fit(image, (side, side), Image.Resampling.BICUBIC)
-    return np.array(Image.alpha_composite(Image.new("RGBA", square.size, behind), square).convert("RGB"))
+    background = Image.new("RGBA", square.size, behind)
+    return np.array(Image.alpha_composite(background, square).convert("RGB"))
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Pillow clips deeper greys at 255, which would turn a scan or an X-ray white."""
-    if image.mode[0] not in "IF":
+    if not image.mode.startswith(("I", "F")):
         return image
     values = np.nan_to_num(np.asarray(image, dtype=np.float64))
-    top = 65535 if image.mode.startswith("I;16") else values.max() or 1
-    return Image.fromarray((values / top * 255).clip(0, 255).round().astype(np.uint8))
+    white = 65535 if image.mode.startswith("I;16") else values.max() or 1
+    return Image.fromarray((values / white * 255).clip(0, 255).round().astype(np.uint8))
 
 
 def encode(picture: np.ndarray, kind: str = "PNG") -> bytes:

@@ -1,4 +1,4 @@
-"""A column as categories. A program's values are kept exactly; in a file, a few slips of spelling are mended."""
+"""A column as categories. A program's values are kept exactly; in a file, rare typos of letter case are merged."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -8,13 +8,16 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from sdhc.readers.cells import loose_key, spell
 
 Spellings = Literal["distinct", "merge"]
 """What to make of labels that look alike, such as AA and Aa, or 1 and 1.0."""
-MAX_SLIP_SHARE = 0.05
-MAX_SLIPS_OF_A_RARE_LABEL = 2
+MAX_TYPO_SHARE = 0.05
+MAX_TYPOS_OF_A_RARE_LABEL = 2
+_MAX_EXACT_INTEGER = 2**53
+"""Beyond this, two different codes may be the same float."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Labels:
         return replace(self, codes=codes, names=names, values=values)
 
 
+def recode(codes: np.ndarray, new_codes: ArrayLike) -> np.ndarray:
+    """`new_codes[codes]`, except that -1, for no label, stays -1."""
+    return np.append(new_codes, -1).astype(int)[codes]
+
+
 def exact_labels(column: pd.Series) -> Labels:
     """One label for each distinct value, for data that a program holds."""
     if column.dtype == object:
@@ -52,7 +60,7 @@ def exact_labels(column: pd.Series) -> Labels:
         order.sort(key=lambda code: (loose_key(names[code]), names[code]))
     has_own_type = {type(value) for value in values} in ({int}, {float}, {bool})
     return Labels(
-        codes=np.append(np.argsort(order), -1).astype(int)[codes],
+        codes=recode(codes, np.argsort(order)),
         names=tuple(names[code] for code in order),
         values=tuple(values[code] for code in order) if has_own_type else (),
     )
@@ -66,7 +74,7 @@ def written_labels(
     Args:
         text: The cells.
         missing: Ways to write that there is no label.
-        spellings: The user's word on labels that look alike. Without it, only rare slips of case are merged.
+        spellings: The user's choice for labels that look alike. Without it, only rare typos of case are merged.
         numbers: Each cell's value, in a column of numbers. It orders the labels, and makes 1 and 1.0 look alike.
     """
     codes, cells = pd.factorize(text)
@@ -76,40 +84,45 @@ def written_labels(
         value_of_cell[codes] = numbers
 
     # The keys sort numbers first, by value, and then text.
-    groups: dict[tuple[float, str], Counter[str]] = defaultdict(Counter)
+    similar_spellings: dict[tuple[float, str], Counter[str]] = defaultdict(Counter)
     for spelling, value, count in zip(written, value_of_cell.tolist(), np.bincount(codes).tolist(), strict=True):
-        if (key := loose_key(spelling)) not in missing:
-            groups[(value, "") if abs(value) < 2**53 else (np.inf, key)][spelling] += count
+        key = loose_key(spelling)
+        if key in missing:
+            continue
+        sort_key = (value, "") if abs(value) < _MAX_EXACT_INTEGER else (np.inf, key)
+        similar_spellings[sort_key][spelling] += count
 
     name_of: dict[str, str] = {}
     lookalikes = []
-    for _, counts in sorted(groups.items()):
-        (commonest, _), *others = counts.most_common()
+    for _, counts in sorted(similar_spellings.items()):
+        commonest, *others = (spelling for spelling, _ in counts.most_common())
         name_of[commonest] = commonest
-        for other, _ in others:
-            merge = spellings == "merge" if spellings else _is_slip(other, commonest, counts)
+        for other in others:
+            merge = spellings == "merge" if spellings else _is_typo(other, commonest, counts)
             name_of[other] = commonest if merge else other
             if not merge and spellings is None:
                 lookalikes.append((commonest, other))
 
     names = tuple(dict.fromkeys(name_of.values()))
     code_of = {name: code for code, name in enumerate(names)}
+    new_codes = [code_of[name_of[spelling]] if spelling in name_of else -1 for spelling in written]
     return Labels(
-        codes=np.array([code_of[name_of[one]] if one in name_of else -1 for one in written], int)[codes],
+        codes=np.array(new_codes, int)[codes],
         names=names,
-        values=_own_values(names),
+        values=_typed_values(names),
         merged=tuple((spelling, name) for spelling, name in name_of.items() if spelling != name),
         lookalikes=tuple(lookalikes),
     )
 
 
-def _is_slip(spelling: str, commonest: str, counts: Counter[str]) -> bool:
-    """Whether it is a rare difference of case. 250.10 is never a slip for 250.1: both are diagnosis codes."""
-    most_slips = min(max(MAX_SLIP_SHARE * counts.total(), MAX_SLIPS_OF_A_RARE_LABEL), counts[commonest] / 2)
-    return loose_key(spelling) == loose_key(commonest) and counts[spelling] <= most_slips
+def _is_typo(spelling: str, commonest: str, counts: Counter[str]) -> bool:
+    """Whether it is a rare difference of case. 250.10 is never a typo for 250.1: both are diagnosis codes."""
+    rare = max(MAX_TYPO_SHARE * counts.total(), MAX_TYPOS_OF_A_RARE_LABEL)
+    max_count = min(rare, counts[commonest] / 2)
+    return loose_key(spelling) == loose_key(commonest) and counts[spelling] <= max_count
 
 
-def _own_values(names: Sequence[str]) -> tuple[Any, ...]:
+def _typed_values(names: Sequence[str]) -> tuple[Any, ...]:
     """The labels as truth values or numbers, unless that would lose something, as it would of 007."""
     if sorted(name.lower() for name in names) == ["false", "true"]:
         return tuple(name.lower() == "true" for name in names)

@@ -31,7 +31,7 @@ def most_bytes() -> int:
     return MAX_BYTES // _divisor.get()
 
 
-def most_archive_bytes() -> int:
+def max_archive_bytes() -> int:
     """Under lowered limits, an archive may unpack to no more than a table."""
     return MAX_ARCHIVE_BYTES if _divisor.get() == 1 else most_bytes()
 

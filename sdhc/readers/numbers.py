@@ -25,7 +25,7 @@ _UNITS_WITHOUT_SPACE = frozenset(
 )
 """Other letters straight after a whole number, as in 1001A, make it a code."""
 
-
+_EARLY_CELLS = 100
 _NO_UNITS = pd.CategoricalDtype([""])
 
 
@@ -51,9 +51,17 @@ class Numbers:
 
     @classmethod
     def plain(cls, values: np.ndarray, marks: dict[str, int] | None = None) -> "Numbers":
+        """Bare numbers, which read the same under either decimal mark."""
         nowhere = np.zeros(len(values), bool)
-        units = pd.Categorical.from_codes(np.zeros(len(values), np.int8), dtype=_NO_UNITS)
-        return cls(values, values, units, nowhere, nowhere, nowhere, marks or {})
+        return cls(
+            with_point=values,
+            with_comma=values,
+            units=pd.Categorical.from_codes(np.zeros(len(values), np.int8), dtype=_NO_UNITS),
+            bounded=nowhere,
+            coded=nowhere,
+            unreadable=nowhere,
+            marks=marks or {},
+        )
 
     @property
     def found(self) -> np.ndarray:
@@ -85,13 +93,13 @@ def read_numbers(column: pd.Series) -> Numbers:
     if column.dtype != object:
         return _read_text(as_text(column))
     # A sheet's column may mix text with stored numbers, which have no decimal mark to doubt or to learn from.
-    stored = column.map(lambda cell: isinstance(cell, Real) and not isinstance(cell, bool)).to_numpy(bool)
-    values = column.where(stored).to_numpy(float, na_value=np.nan)
-    read = _read_text(as_text(column.mask(stored)))
+    is_stored_number = column.map(lambda cell: isinstance(cell, Real) and not isinstance(cell, bool)).to_numpy(bool)
+    values = column.where(is_stored_number).to_numpy(float, na_value=np.nan)
+    from_text = _read_text(as_text(column.mask(is_stored_number)))
     return replace(
-        read,
-        with_point=np.where(stored, values, read.with_point),
-        with_comma=np.where(stored, values, read.with_comma),
+        from_text,
+        with_point=np.where(is_stored_number, values, from_text.with_point),
+        with_comma=np.where(is_stored_number, values, from_text.with_comma),
     )
 
 
@@ -102,30 +110,38 @@ def _read_text(text: pd.Series) -> Numbers:
     with suppress(pa.ArrowInvalid):
         if not marks:
             return Numbers.plain(_floats(cells))
-        if len(marks) == 1 and (row := _first_sure_decimal(cells, marks[0])) is not None:
-            return Numbers.plain(_floats(pc.replace_substring(cells, ",", ".")), {marks[0]: row})
+        if len(marks) == 1:
+            (mark,) = marks
+            row = _first_sure_decimal(cells, mark)
+            if row is not None:
+                return Numbers.plain(_floats(pc.replace_substring(cells, ",", ".")), {mark: row})
     return _read_amounts(text)
 
 
 def _first_sure_decimal(cells: pa.Array, mark: str) -> int | None:
     """An early cell in which the mark cannot be a thousands separator."""
-    sure = pc.match_substring_regex(cells[:100], rf"^-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$")
+    sure = pc.match_substring_regex(cells[:_EARLY_CELLS], rf"^-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$")
     row = pc.index(sure, True).as_py()
     return row if row >= 0 else None
 
 
 def _read_amounts(text: pd.Series) -> Numbers:
+    """Split each cell into the parts of _AMOUNT, and read its digits under both decimal marks."""
     if not text.str.isascii().all():
         # Normalising alone would make 10² into 102.
         text = text.str.replace("[²³]", r"^\g<0>", regex=True).str.normalize("NFKC").str.replace("−", "-")
+    if not text.str.contains(r"\d").any():  # Most columns of labels end here, and skip the slow work below.
+        return _with_unreadable_cells(Numbers.plain(np.full(len(text), np.nan)), text)
     matches = pc.extract_regex(pa.array(text), _AMOUNT)
     part = {
         field.name: pd.Series(pc.struct_field(matches, field.name), dtype="str").fillna("") for field in matches.type
     }
 
     digits = part["digits"].str.replace(_THOUSANDS_SPACE, "", regex=True)
-    point = _floats(digits.where(digits.str.fullmatch(_WITH_POINT)).str.replace(",", ""))
-    comma = _floats(digits.where(digits.str.fullmatch(_WITH_COMMA)).str.replace(".", "").str.replace(",", "."))
+    valid_with_point = digits.where(digits.str.fullmatch(_WITH_POINT))
+    valid_with_comma = digits.where(digits.str.fullmatch(_WITH_COMMA))
+    point = _floats(valid_with_point.str.replace(",", ""))
+    comma = _floats(valid_with_comma.str.replace(".", "").str.replace(",", "."))
     only_valid_with = {".": ~np.isnan(point) & np.isnan(comma), ",": ~np.isnan(comma) & np.isnan(point)}
 
     units = part["currency"] + part["unit"]
@@ -134,19 +150,24 @@ def _read_amounts(text: pd.Series) -> Numbers:
     letters_attached = (part["gap"] == "") & part["unit"].str.match(r"[A-Za-z]")
     coded = letters_attached & part["digits"].str.fullmatch(r"\d+\.?") & ~part["unit"].isin(_UNITS_WITHOUT_SPACE)
 
-    unreadable = np.isnan(point) & np.isnan(comma)
-    words = text[unreadable].str.lower()
-    unreadable[unreadable] = ~words.isin(MISSING | MISSING_AMONG_NUMBERS).to_numpy()
-    return Numbers(
+    numbers = Numbers(
         with_point=np.where(np.isnan(point), comma, point) / divisor,
         with_comma=np.where(np.isnan(comma), point, comma) / divisor,
         units=pd.Categorical(units),
         bounded=((part["bound"] != "") | (part["last_sign"] == "+")).to_numpy(),
         coded=coded.to_numpy(),
-        unreadable=unreadable,
+        unreadable=np.isnan(point) & np.isnan(comma),
         marks={mark: int(cells.argmax()) for mark, cells in only_valid_with.items() if cells.any()},
-        missing_words=MISSING_AMONG_NUMBERS.intersection(words.unique()),
     )
+    return _with_unreadable_cells(numbers, text)
+
+
+def _with_unreadable_cells(numbers: Numbers, text: pd.Series) -> Numbers:
+    """Of the cells without a number, tell those that say "missing" from the rest."""
+    unreadable = ~numbers.found
+    words = text[unreadable].str.lower()
+    unreadable[unreadable] = ~words.isin(MISSING | MISSING_AMONG_NUMBERS).to_numpy()
+    return replace(numbers, unreadable=unreadable, missing_words=MISSING_AMONG_NUMBERS.intersection(words.unique()))
 
 
 def _floats(text: pd.Series | pa.Array) -> np.ndarray:

@@ -59,10 +59,12 @@ class Table:
         self._name_by_key = {_name_key(name): name for name in self.cells}
         self.kinds = {name: _kind(column) for name, column in self.cells.items()}
         self._numbers = {name: read_numbers(self.cells[name]) for name in self.cells if self.kinds[name] == "number"}
-        for name in [name for name, read in self._numbers.items() if holds_serial_dates(name, read.with_point)]:
-            self.kinds[name] = "date"
-        self._missing = MISSING.union(*(read.missing_words - {"none"} for read in self._numbers.values()))
-        self._marks = self._find_decimal_marks()
+        for name, parsed in self._numbers.items():
+            if holds_serial_dates(name, parsed.with_point):
+                self.kinds[name] = "date"
+        # How the file writes a missing number shows how it writes a missing label. "None" is too common a label.
+        self._missing_words = MISSING.union(*(parsed.missing_words - {"none"} for parsed in self._numbers.values()))
+        self._decimal_marks = self._find_decimal_marks()
         for name in self._numbers:
             self._check_for_words(name)
 
@@ -96,33 +98,35 @@ class Table:
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as numbers, NaN where a cell gives none for sure. Call `check_numbers` before relying on it."""
-        read = self._read(name)
-        values = read.with_comma if self._reads_with_comma(name) else read.with_point
-        return np.where(np.isfinite(values) & ~read.bounded & ~read.in_other_unit, values, np.nan)
+        parsed = self._parse_numbers(name)
+        values = parsed.with_comma if self._reads_with_comma(name) else parsed.with_point
+        return np.where(np.isfinite(values) & ~parsed.bounded & ~parsed.in_other_unit, values, np.nan)
 
     def check_numbers(self, name: str, rows: np.ndarray) -> None:
         """Refuse a column whose cells in these rows hold something that `numbers` would lose."""
-        read = self._read(name)
-        usual = f"'{read.unit}'" if read.unit else "no unit"
+        parsed = self._parse_numbers(name)
+        usual = f"'{parsed.unit}'" if parsed.unit else "no unit"
         for faulty, fault, fix in (
-            (read.bounded, "a limit and not a value", "Write a number in each such cell, or leave it empty"),
-            (read.in_other_unit, f"in another unit than the rest, which have {usual}", "Write all in one unit"),
+            (parsed.bounded, "a limit and not a value", "Write a number in each such cell, or leave it empty"),
+            (parsed.in_other_unit, f"in another unit than the rest, which have {usual}", "Write all in one unit"),
             (self._garbled(name), "no number that can be read", "Correct each such cell, or leave it empty"),
         ):
-            if len(at := rows[faulty[rows]]):
+            faulty_rows = rows[faulty[rows]]
+            if len(faulty_rows):
+                example = listed(self.cells[name].iloc[faulty_rows[:1]])
                 raise InputError(
-                    f"In column '{name}', {self.rows_named(at)}, {listed(self.cells[name].iloc[at[:1]])} is {fault}. "
+                    f"In column '{name}', {self.rows_named(faulty_rows)}, {example} is {fault}. "
                     f"{fix}. An audit can also ignore the column (--ignore)."
                 )
 
     def unit(self, name: str) -> str:
         """The unit, currency or per cent sign of a column's numbers; empty if the file gives none."""
-        return self._read(name).unit or self._header_units.get(name, "").strip("-–()[] ")
+        return self._parse_numbers(name).unit or self._header_units.get(name, "").strip("-–()[] ")
 
     def labels(self, name: str, known: Sequence[str] = ()) -> Labels:
         """A column as categories. 'NA' or '-' is missing only if the file writes missing numbers that way.
 
-        A model's `known` labels are never missing, and never a slip for another, however rare they are here.
+        A model's `known` labels are never missing, and never a typo for another, however rare they are here.
         """
         column = self.cells[name]
         if is_numeric(column) or pd.api.types.is_bool_dtype(column):
@@ -130,13 +134,13 @@ class Table:
         if self.row_numbers is None:
             return exact_labels(column.mask(as_text(column) == ""))
         spellings = "distinct" if known else self.options.spellings
-        missing = MISSING | MISSING_AMONG_NUMBERS if self.kinds[name] == "number" else self._missing
+        missing = MISSING | MISSING_AMONG_NUMBERS if self.kinds[name] == "number" else self._missing_words
         missing -= {loose_key(label) for label in known}
         if self.kinds[name] != "number":
             return written_labels(as_text(column), missing, spellings)
         # The decimal mark hardly matters to which labels look alike, so it is not asked for.
-        read = self._read(name)
-        values = np.where(read.bounded | read.in_other_unit, np.nan, read.with_point)
+        parsed = self._parse_numbers(name)
+        values = np.where(parsed.bounded | parsed.in_other_unit, np.nan, parsed.with_point)
         return written_labels(as_text(column), missing, spellings, values)
 
     def preview(self, rows: int, columns: int) -> pd.DataFrame:
@@ -146,7 +150,7 @@ class Table:
             name: self.numbers(name)[:rows] if self.kinds[name] == "number" else as_text(head[name]).array
             for name in head
         }
-        return pd.DataFrame(shown, (self.cells.index if self.row_numbers is None else self.row_numbers)[:rows])
+        return pd.DataFrame(shown, self._row_labels[:rows])
 
     def summary(self, columns: int | None = None) -> pd.DataFrame:
         """One row for each of the first columns: how it was read."""
@@ -168,7 +172,11 @@ class Table:
 
     def rows_named(self, rows: np.ndarray) -> str:
         """Rows, given by a mask or by position, as a message names them."""
-        return rows_named((self.cells.index if self.row_numbers is None else self.row_numbers)[rows])
+        return rows_named(self._row_labels[rows])
+
+    @property
+    def _row_labels(self) -> pd.Index:
+        return self.cells.index if self.row_numbers is None else self.row_numbers
 
     def _distinct_names(self) -> list[str]:
         names: dict[str, None] = {}
@@ -181,27 +189,29 @@ class Table:
             names[name] = None
         return list(names)
 
-    def _read(self, name: str) -> Numbers:
+    def _parse_numbers(self, name: str) -> Numbers:
         if name not in self._numbers:
             self._numbers[name] = read_numbers(self.cells[name])
         return self._numbers[name]
 
     def _garbled(self, name: str) -> np.ndarray:
         """The cells that hold digits but no number, as 10-20 does. Words, and rare typos, are just missing."""
-        garbled = self._read(name).unreadable.copy()
+        garbled = self._parse_numbers(name).unreadable.copy()
         if garbled.any():
             garbled[garbled] = as_text(self.cells[name][garbled]).str.contains(r"\d").to_numpy(bool)
         return garbled if garbled.mean() > MAX_SHARE_OF_TYPOS else np.zeros_like(garbled)
 
     def _check_for_words(self, name: str) -> None:
         """Note what a column of numbers holds besides, and read one of a few grades as categories."""
-        read = self._read(name)
+        parsed = self._parse_numbers(name)
         column = self.cells[name]
         garbled = self._garbled(name)
-        if (read.bounded | read.in_other_unit | garbled).any() and column.nunique() <= MAX_GRADES:
+        if (parsed.bounded | parsed.in_other_unit | garbled).any() and column.nunique() <= MAX_GRADES:
             self.kinds[name] = "text"
             self.notes.append(f"Column '{name}' is read as categories: {listed(column.dropna().unique())}.")
-        elif (words := (read.unreadable & ~garbled) | np.isinf(read.with_point)).any():
+            return
+        words = (parsed.unreadable & ~garbled) | np.isinf(parsed.with_point)
+        if words.any():
             self.notes.append(
                 f"Column '{name}' holds numbers, but not in {self.rows_named(words)}: "
                 f"{listed(column[words].unique(), 3)}. Among numbers, such cells count as missing."
@@ -209,9 +219,10 @@ class Table:
 
     def _find_decimal_marks(self) -> set[str]:
         """The marks that some cell leaves no doubt about. The user's must not contradict them."""
-        examples = {mark: (name, row) for name, read in self._numbers.items() for mark, row in read.marks.items()}
+        examples = {mark: (name, row) for name, parsed in self._numbers.items() for mark, row in parsed.marks.items()}
         if self.options.decimal and examples and self.options.decimal not in examples:
-            ((mark, (name, row)),) = examples.items()
+            (mark,) = examples
+            name, row = examples[mark]
             raise InputError(
                 f"The decimal mark was given as '{self.options.decimal}', but the file's is '{mark}': column '{name}', "
                 f"{self.rows_named(np.array([row]))} holds '{self.cells[name].iloc[row]}'. Leave the decimal mark out."
@@ -220,23 +231,31 @@ class Table:
 
     def _decimal_mark(self) -> str | None:
         """The user's, else the one that the file shows, else that of an earlier file with the same separator."""
-        if self.options.decimal or len(self._marks) == 1:
-            return self.options.decimal or next(iter(self._marks))
+        if self.options.decimal:
+            return self.options.decimal
+        if len(self._decimal_marks) == 1:
+            return next(iter(self._decimal_marks))
         earlier = self.options.earlier
-        return earlier.decimal if earlier and not self._marks and earlier.separator == self.separator else None
+        if earlier and not self._decimal_marks and earlier.separator == self.separator:
+            return earlier.decimal
+        return None
 
     def _reads_with_comma(self, name: str) -> bool:
         """Settle a column's cells such as 1,234, or ask."""
-        read = self._read(name)
-        if not len(ambiguous := read.ambiguous):
+        parsed = self._parse_numbers(name)
+        ambiguous = parsed.ambiguous
+        if len(ambiguous) == 0:
             return False
         example = str(self.cells[name].iloc[ambiguous[0]])
         written = "," if "," in example else "."
-        if read.marks.keys() == {written}:
+        if parsed.marks.keys() == {written}:
             return written == ","
-        if mark := self._decimal_mark():
+        mark = self._decimal_mark()
+        if mark:
             return mark == ","
-        if written == "." and not self._marks and self.separator != ";":  # As every program writes and reads it.
+        if (
+            written == "." and not self._decimal_marks and self.separator != ";"
+        ):  # As every program writes and reads it.
             return False
         raise InputError(
             f"In column '{name}', {self.rows_named(ambiguous[:1])}, '{example}' may have a decimal mark or a thousands "
@@ -260,18 +279,19 @@ def _kind(column: pd.Series) -> Kind:
         return "text"
     for step in (len(filled) // KIND_SAMPLE + 1, 1):  # A sparse column may have nothing in a sample.
         text = as_text(filled.iloc[::step])
-        if len(content := text[~text.str.lower().isin(MISSING | MISSING_AMONG_NUMBERS)]):
+        content = text[~text.str.lower().isin(MISSING | MISSING_AMONG_NUMBERS)]
+        if len(content):
             return _kind_of_text(content)
     return "empty" if text.str.lower().isin(MISSING).all() else "text"
 
 
 def _kind_of_text(text: pd.Series) -> Kind:
-    read = read_numbers(text)
-    if read.found.all() and not read.coded.any():
+    parsed = read_numbers(text)
+    if parsed.found.all() and not parsed.coded.any():
         return "number"
     # 16A is a current if other cells say 16.5A, and otherwise a code.
-    measured_units = read.units[read.found & ~read.coded].unique()
-    is_number = read.found & read.units.isin(measured_units)
+    measured_units = parsed.units[parsed.found & ~parsed.coded].unique()
+    is_number = parsed.found & parsed.units.isin(measured_units)
     # One word in many cells, such as "not detected", does not make measurements text.
     share_of_distinct = is_number[~text.duplicated()].mean()
     if max(is_number.mean(), share_of_distinct) >= MIN_SHARE_OF_KIND:

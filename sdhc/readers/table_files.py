@@ -24,7 +24,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 SUFFIXES = (*TEXT, *WORKBOOKS, ".parquet", ".npz")
 DEFAULTS = ReadOptions()
 # zipfile raises RuntimeError for a password.
-_DAMAGE = (
+_PARSER_ERRORS = (
     CalamineError,
     pa.ArrowException,
     zipfile.BadZipFile,
@@ -68,12 +68,16 @@ def parse_table(content: bytes, name: str, options: ReadOptions = DEFAULTS) -> T
         options.refuse_unused(f"'{name}', which is no workbook", "sheet")
     if suffix not in TEXT:
         options.refuse_unused(f"'{name}', which is no text file", "encoding")
-    with _damage_explained(name):
+    with _parser_errors_explained(name):
         if suffix in TEXT:
             return _text_table(_unzipped(content) if suffix == ".gz" else content, options)
         if suffix in WORKBOOKS:
             return _sheet_table(content, options)
-        frame, notes = (arrays.read_parquet(content), []) if suffix == ".parquet" else arrays.read_npz(content)
+        notes: list[str] = []
+        if suffix == ".parquet":
+            frame = arrays.read_parquet(content)
+        else:
+            frame, notes = arrays.read_npz(content)
     return Table(frame, options, notes, row_numbers=pd.RangeIndex(1, len(frame) + 1))
 
 
@@ -83,7 +87,7 @@ def suffix_of(name: str) -> str:
 
 def sheet_names(content: bytes, name: str) -> list[str]:
     """The sheets that hold something; none if the file is not a workbook."""
-    with _damage_explained(name):
+    with _parser_errors_explained(name):
         return workbooks.filled_sheets(content) if suffix_of(name) in WORKBOOKS else []
 
 
@@ -106,16 +110,16 @@ def _sheet_table(content: bytes, options: ReadOptions) -> Table:
     grid, sheet = workbooks.read_sheet(content, options.sheet)
     layout = find_table(grid, delimited=False)
     notes = [f"Read sheet '{sheet}'.", *layout.notes]
-    return Table(layout.cells.convert_dtypes(), options, notes, layout.row_numbers, None, layout.units)
+    return Table(layout.cells.convert_dtypes(), options, notes, layout.row_numbers, units=layout.units)
 
 
 @contextmanager
-def _damage_explained(name: str) -> Iterator[None]:
+def _parser_errors_explained(name: str) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
-    except _DAMAGE as error:
+    except _PARSER_ERRORS as error:
         raise InputError(
             f"Could not read '{name}': {str(error).strip()}. Check that it is whole, has no password and has the "
             "format that its name says, or save it again as CSV in UTF-8."

@@ -26,11 +26,11 @@ def read_sheet(content: bytes, sheet: str | None) -> tuple[pd.DataFrame, str]:
         sheet = filled[0]
     elif sheet not in book.sheet_names:
         raise InputError(f"There is no sheet '{sheet}'. The sheets are {listed(book.sheet_names, 20)}.")
-    page = book.get_sheet_by_name(sheet, load_merged_cells=True)
-    rows = [[_cell(value) for value in row] for row in page.to_python(skip_empty_area=False)]
+    worksheet = book.get_sheet_by_name(sheet, load_merged_cells=True)
+    rows = [[_cell(value) for value in row] for row in worksheet.to_python(skip_empty_area=False)]
     grid = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
     # A label that is merged down several rows belongs to each.
-    for (top, left), (bottom, _) in page.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in worksheet.merged_cell_ranges or ():
         if top < min(bottom, len(grid)) and left < grid.shape[1]:
             grid.iloc[top : bottom + 1, left] = grid.iloc[top, left]
     return grid, sheet
@@ -61,9 +61,9 @@ def _open(content: bytes) -> CalamineWorkbook:
 def _check_extent(xml: bytes) -> None:
     column_names: set[bytes] = set()
     last_row = 0
-    for match in re.finditer(rb'\br=["\']([A-Z]+)(\d+)[^>]*[^/]>', xml):
-        column_names.add(match[1])
-        last_row = max(last_row, int(match[2]))
+    for match in re.finditer(rb'\br=["\'](?P<column>[A-Z]+)(?P<row>\d+)[^>]*[^/]>', xml):
+        column_names.add(match["column"])
+        last_row = max(last_row, int(match["row"]))
     limits.check_shape(last_row, max(map(_column_number, column_names), default=0))
 
 

@@ -83,7 +83,7 @@ def _features(composites: Composites) -> Tensor:
 def _pixels(composites: Composites) -> Tensor:
     shape = composites.background.shape
     pictures = [composites.picture(dog, place) for dog, place in np.ndindex(shape)]
-    return channels_first(pictures).unflatten(0, shape)]).unflatten(0, shape)
+    return channels_first(pictures).unflatten(0, shape)
 
 
 def _on_its_background(stored: Tensor, labels: Tensor, _noise: Tensor | None) -> Tensor:

@@ -90,7 +90,8 @@ def label_array(role: str, values: ArrayLike, rows: int) -> Labels:
     labels = exact_labels(column)
     if (labels.codes < 0).any():
         raise InputError(f"The {role} is missing in {(labels.codes < 0).sum():,} rows. Fill it in or leave them out.")
-    if role == "nuisance" and array.dtype.kind == "f" and len(labels.names) > MAX_UNBINNED and (array % 1).any():
+    has_many_numbers = array.dtype.kind == "f" and len(labels.names) > MAX_UNBINNED
+    if role == "nuisance" and has_many_numbers and (array % 1).any():
         return bin_evenly(column, BINS)
     return labels
 
@@ -102,8 +103,10 @@ def bin_evenly(values: pd.Series, bins: int) -> Labels:
     codes = pd.factorize(np.floor(ranks * bins), sort=True)[0]
     ends = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max"])
     written = spell_distinctly(pd.concat([ends["min"], ends["max"]]), digits=6)
-    spans = zip(written[: len(ends)], written[len(ends) :], strict=True)
-    return Labels(codes, tuple(low if low == high else f"{low} to {high}" for low, high in spans))
+    lows = written[: len(ends)]
+    highs = written[len(ends) :]
+    names = tuple(low if low == high else f"{low} to {high}" for low, high in zip(lows, highs, strict=True))
+    return Labels(codes, names)
 
 
 def check_values(role: str, column: str, values: Sequence[str]) -> None:

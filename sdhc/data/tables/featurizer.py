@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from sdhc.data.tables import windows
+from sdhc.data.tables.screening import MAX_MAGNITUDE
 from sdhc.errors import InputError
 from sdhc.readers.cells import MISSING_AMONG_NUMBERS, listed, loose_key
 from sdhc.readers.labels import match_labels
@@ -42,9 +43,12 @@ class Column(BaseModel):
         labels = labels.select(rows[labels.codes[rows] >= 0])
         counts = np.bincount(labels.codes)
         commonest = np.argsort(-counts, kind="stable")
-        if len(counts) == 2 and counts.sum() == len(rows):
-            return cls(name=name, levels=(labels.names[commonest[1]],), usual=labels.names[commonest[0]])
-        return cls(name=name, levels=tuple(labels.names[code] for code in np.sort(commonest[:MAX_LEVELS])))
+        has_no_gaps = counts.sum() == len(rows)
+        if len(counts) == 2 and has_no_gaps:
+            usual, rarer = (labels.names[code] for code in commonest)
+            return cls(name=name, levels=(rarer,), usual=usual)
+        level_codes = np.sort(commonest[:MAX_LEVELS])
+        return cls(name=name, levels=tuple(labels.names[code] for code in level_codes))
 
     def feature_names(self, windowed: bool) -> list[str]:
         if self.levels is not None:
@@ -57,8 +61,9 @@ class Column(BaseModel):
             return self._level_shares(self.levels, table, spans, notes)
         name = table.find(self.name)
         self._check_numbers(table, name, spans.ravel())
-        values = table.numbers(name)[spans].clip(-1e100, 1e100)  # So that squares stay finite.
-        if missing := np.isnan(values).sum():
+        values = table.numbers(name)[spans].clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
+        missing = np.isnan(values).sum()
+        if missing:
             notes.append(f"'{name}' has no value in {missing:,} of {values.size:,} cells; these are estimated.")
         return windows.describe(values) if spans.shape[1] > 1 else values
 
@@ -79,9 +84,11 @@ class Column(BaseModel):
                 raise InputError(f"Column '{name}' should hold numbers, but it has {listed(words, 3)}.")
             return
         unit = table.unit(name)
+        if self.unit is None or self.unit == unit:
+            return
         # Bare numbers are taken to be in the model's unit. Only for per cent could they be 12 as well as 0.12.
-        if self.unit not in (None, unit) and (unit or self.unit == "%"):
-            here, trained = (f"in '{one}'" if one else "without a unit" for one in (unit, self.unit))
+        if unit or self.unit == "%":
+            here, trained = (f"in '{symbol}'" if symbol else "without a unit" for symbol in (unit, self.unit))
             raise InputError(
                 f"Column '{name}' is written {here}, but the model was trained on values {trained}. "
                 "Convert them, and write them as in the audited table."
@@ -95,8 +102,10 @@ class Column(BaseModel):
         matches = match_labels(labels.names, known)
         codes = labels.codes[spans]
         unmatched = [labels.names[code] for code in np.unique(codes[codes >= 0]) if labels.names[code] not in matches]
-        if unknown := [label for label in unmatched if loose_key(label) not in MISSING_AMONG_NUMBERS]:
+        unknown = [label for label in unmatched if loose_key(label) not in MISSING_AMONG_NUMBERS]
+        if unknown:
             notes.append(f"In '{name}', these rare or new labels have no feature of their own: {listed(unknown, 5)}.")
+        # The last entry serves the code -1, of a missing label.
         level_of_label = np.array([*(matches.get(label) for label in labels.names), None], object)
         return np.stack([(level_of_label == level)[codes].mean(axis=1) for level in levels], axis=1)
 
@@ -117,7 +126,8 @@ class Featurizer(BaseModel):
 
     def features(self, table: Table, spans: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """The features of the examples whose rows are in `spans`, and notes on missing and unknown values."""
-        if absent := [column.name for column in self.columns if table.get(column.name) is None]:
+        absent = [column.name for column in self.columns if table.get(column.name) is None]
+        if absent:
             raise InputError(
                 f"The model needs the columns {listed(absent)}, and this table has {listed(table.kinds)}. "
                 "Name the columns as in the audited table."
@@ -130,7 +140,8 @@ class Featurizer(BaseModel):
         """The rows of each example of a table without labels."""
         if self.window is None:
             return np.arange(len(table))[:, None]
-        spans, _ = windows.cut(windows.stretches(self._recordings(table)), self.window, cover=True)
+        stretches = windows.stretches(self._recordings(table))
+        spans = windows.cut(stretches, self.window, cover=True).rows
         if not len(spans):
             raise InputError(f"The model reads windows of {self.window} rows, and no recording here is that long.")
         return spans
@@ -138,7 +149,8 @@ class Featurizer(BaseModel):
     def _recordings(self, table: Table) -> np.ndarray:
         if self.recording is None:
             return np.zeros(len(table), int)
-        if (name := table.get(self.recording)) is None:
+        name = table.get(self.recording)
+        if name is None:
             raise InputError(
                 f"The model cuts its windows within each '{self.recording}', and this table has no such column. "
                 "Add it, with one value throughout if all the rows are one recording."
@@ -148,7 +160,7 @@ class Featurizer(BaseModel):
 
 def example_of_rows(spans: np.ndarray, rows: int) -> np.ndarray:
     """For each row of a table, the first example that holds it, or -1."""
-    owner = np.full(rows, -1)
-    held, first = np.unique(spans, return_index=True)
-    owner[held] = first // spans.shape[1]
-    return owner
+    example = np.full(rows, -1)
+    used_rows, first_position = np.unique(spans, return_index=True)
+    example[used_rows] = first_position // spans.shape[1]
+    return example

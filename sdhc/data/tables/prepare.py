@@ -14,6 +14,9 @@ from sdhc.readers.cells import listed
 from sdhc.readers.labels import Labels
 from sdhc.readers.table import Table
 
+MAX_NOTES_ON_GAPS = 6
+MIN_DISTINCT_ROWS_FOR_COPIES = 51
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -36,7 +39,7 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class _Names:
+class _RoleColumns:
     """The roles' columns, by the table's own names."""
 
     target: str
@@ -47,7 +50,7 @@ class _Names:
     kept: list[str]
 
     @classmethod
-    def find(cls, table: Table, roles: Roles) -> "_Names":
+    def find(cls, table: Table, roles: Roles) -> "_RoleColumns":
         target = table.find(roles.target)
         nuisance = table.find(roles.nuisance)
         recording = None if roles.recording is None else table.find(roles.recording)
@@ -55,9 +58,11 @@ class _Names:
         kept = table.find_all(roles.keep)
         if target in (nuisance, recording):
             raise InputError(f"'{target}' is the target, so it cannot be the nuisance or the recording too.")
-        if both := [name for name in ignored if name in kept]:
+        both = [name for name in ignored if name in kept]
+        if both:
             raise InputError(f"{listed(both)} cannot be both ignored and kept. Choose one.")
-        if with_role := [name for name in kept if name in (nuisance, recording)]:
+        with_role = [name for name in kept if name in (nuisance, recording)]
+        if with_role:
             raise InputError(f"{listed(with_role)} cannot be kept as a feature: it is the nuisance or the recording.")
         split = table.get(SPLIT_COLUMN)
         has_other_role = split in (target, nuisance, recording, *ignored, *kept)
@@ -65,23 +70,14 @@ class _Names:
 
 
 def prepare(table: Table, roles: Roles) -> Prepared:
-    names = _Names.find(table, roles)
+    """Read the labels, choose the feature columns on the training rows, and find what no split may divide."""
+    names = _RoleColumns.find(table, roles)
     notes = list(table.notes)
-    target = target_labels(table, names.target, names.target in names.kept, notes)
+    target = target_labels(table, names.target, confirmed=names.target in names.kept, notes=notes)
     nuisance = nuisance_labels(table, names.nuisance, roles.bins, notes)
-    check_values("nuisance", names.nuisance, nuisance.names)
-    for name, labels in ((names.target, target), (names.nuisance, nuisance)):
-        if (labels.codes < 0).any():
-            notes.append(f"Left out {table.rows_named(labels.codes < 0)} with no value of '{name}'.")
-    rows = np.flatnonzero((target.codes >= 0) & (nuisance.codes >= 0))
-    check_values("target", names.target, target.select(rows).names)
+    rows = _labelled_rows(table, names, target, nuisance, notes)
 
-    split = given_split(table, names.split) if names.split else None
-    if split is not None and len(unplaced := rows[split[rows] < 0]):
-        raise InputError(
-            f"Column '{names.split}' does not say train, validation or test (or 0, 1 or 2) in "
-            f"{table.rows_named(unplaced)}. Fill those in, or ignore the column (--ignore) to have a split drawn."
-        )
+    split = _complete_split(table, names.split, rows)
     training_rows = rows if split is None else rows[split[rows] == TRAIN]
     candidates = [name for name in table.kinds if name not in (names.target, names.nuisance, names.recording)]
     if split is not None:
@@ -93,45 +89,84 @@ def prepare(table: Table, roles: Roles) -> Prepared:
         spans = rows[:, None]
         stretches = None
     else:
-        spans, stretches = _windows(roles.window, recording, target, nuisance, split, notes)
-    recipe = Featurizer(
+        row_windows = _cut_windows(roles.window, recording, target, nuisance, split, notes)
+        spans = row_windows.rows
+        stretches = row_windows.stretch
+    featurizer = Featurizer(
         columns=tuple(Column.fit(table, name, training_rows) for name in candidates if name not in set_aside),
         window=roles.window,
         recording=names.recording if roles.window else None,
         dialect=table.dialect,
     )
-    x, gaps = recipe.features(table, spans)
-    notes += gaps if len(gaps) <= 6 else [*gaps[:5], f"{len(gaps) - 5} more columns have missing cells or rare labels."]
+    x, notes_on_gaps = featurizer.features(table, spans)
+    notes += _shortened(notes_on_gaps)
 
     first_rows = spans[:, 0]
     if recording is None:
-        shared = screening.find_groups(table, list(set_aside), first_rows)
+        identifier = screening.find_shared_identifier(table, list(set_aside), first_rows)
     else:
-        shared = recording[first_rows], f"'{names.recording}'"
+        identifier = screening.SharedIdentifier(recording[first_rows], f"'{names.recording}'")
     nuisance = nuisance.select(first_rows)
     examples = Examples(
         x=x,
-        feature_names=recipe.feature_names,
+        feature_names=featurizer.feature_names,
         target=target.select(first_rows),
         nuisance=nuisance,
-        recordings=_recordings(x, stretches, shared, len(nuisance.names), notes),
+        recordings=_recordings(x, stretches, identifier, len(nuisance.names), notes),
         target_name=names.target,
         nuisance_name=names.nuisance,
         split=None if split is None else split[first_rows],
     )
     if split is not None:
-        notes.append(_checked_split(examples, str(names.split)))
-    return Prepared(table, examples, recipe, example_of_rows(spans, len(table)), set_aside, notes)
+        _check_training_part(examples, str(names.split))
+        notes.append(_note_on_split(examples, str(names.split)))
+    return Prepared(table, examples, featurizer, example_of_rows(spans, len(table)), set_aside, notes)
 
 
-def _checked_split(examples: Examples, column: str) -> str:
-    """The note on a user's split, whose training part must hold every class and nuisance value."""
+def _labelled_rows(table: Table, names: _RoleColumns, target: Labels, nuisance: Labels, notes: list[str]) -> np.ndarray:
+    """The rows that have both a target and a nuisance."""
+    check_values("nuisance", names.nuisance, nuisance.names)
+    for name, labels in ((names.target, target), (names.nuisance, nuisance)):
+        if (labels.codes < 0).any():
+            notes.append(f"Left out {table.rows_named(labels.codes < 0)} with no value of '{name}'.")
+    rows = np.flatnonzero((target.codes >= 0) & (nuisance.codes >= 0))
+    check_values("target", names.target, target.select(rows).names)
+    return rows
+
+
+def _complete_split(table: Table, column: str | None, rows: np.ndarray) -> np.ndarray | None:
+    """The user's own split, if there is one. It must place each of these rows."""
+    split = given_split(table, column) if column else None
+    if split is None:
+        return None
+    unplaced = rows[split[rows] < 0]
+    if len(unplaced):
+        raise InputError(
+            f"Column '{column}' does not say train, validation or test (or 0, 1 or 2) in "
+            f"{table.rows_named(unplaced)}. Fill those in, or ignore the column (--ignore) to have a split drawn."
+        )
+    return split
+
+
+def _shortened(notes_on_gaps: list[str]) -> list[str]:
+    if len(notes_on_gaps) <= MAX_NOTES_ON_GAPS:
+        return notes_on_gaps
+    shown = notes_on_gaps[: MAX_NOTES_ON_GAPS - 1]
+    return [*shown, f"{len(notes_on_gaps) - len(shown)} more columns have missing cells or rare labels."]
+
+
+def _check_training_part(examples: Examples, column: str) -> None:
+    """The training part of a user's split must hold every class and nuisance value."""
     for labels in (examples.target, examples.nuisance):
-        if absent := set(range(len(labels.names))) - set(labels.codes[examples.in_part(TRAIN)]):
+        absent = set(range(len(labels.names))) - set(labels.codes[examples.in_part(TRAIN)])
+        if absent:
             raise InputError(
                 f"No training example in column '{column}' has {listed(labels.names[code] for code in absent)}. "
                 "Change the split, or ignore the column (--ignore) to have one drawn."
             )
+
+
+def _note_on_split(examples: Examples, column: str) -> str:
     train, validation, test = (examples.in_part(part).sum() for part in (TRAIN, VALIDATION, TEST))
     return (
         f"Column '{column}' gives the split: {train:,} examples for training, {validation:,} for validation and "
@@ -140,70 +175,96 @@ def _checked_split(examples: Examples, column: str) -> str:
 
 
 def _set_aside(
-    table: Table, candidates: list[str], names: _Names, rows: np.ndarray, target: Labels, nuisance: Labels
+    table: Table, candidates: list[str], names: _RoleColumns, rows: np.ndarray, target: Labels, nuisance: Labels
 ) -> dict[str, str]:
     """The columns that are no features, each with the reason, as judged on these rows."""
     target = target.select(rows)
     nuisance = nuisance.select(rows)
-    reasons = {}
+    set_aside = {}
     for name in candidates:
         if name in names.ignored:
-            reasons[name] = "ignored on request"
-        elif name not in names.kept or (table.kinds[name] != "number" and (table.labels(name).codes[rows] < 0).all()):
-            reasons[name] = screening.reason_to_set_aside(table, name, rows, target, nuisance) or ""
-    set_aside = {name: reason for name, reason in reasons.items() if reason}
+            set_aside[name] = "ignored on request"
+            continue
+        if name in names.kept and _can_be_kept(table, name, rows):
+            continue
+        reason = screening.reason_to_set_aside(table, name, rows, target, nuisance)
+        if reason:
+            set_aside[name] = reason
     if len(set_aside) == len(candidates):
         why = "".join(f"Set aside '{name}' ({reason}). " for name, reason in list(set_aside.items())[:8])
         raise InputError(f"No column is left to predict from. {why}Add columns of features, or name some with --keep.")
     return set_aside
 
 
-def _windows(
+def _can_be_kept(table: Table, name: str, rows: np.ndarray) -> bool:
+    """A column of text without a single label has no feature to give, even on request."""
+    return table.kinds[name] == "number" or bool((table.labels(name).codes[rows] >= 0).any())
+
+
+def _cut_windows(
     length: int,
     recording: np.ndarray | None,
     target: Labels,
     nuisance: Labels,
     split: np.ndarray | None,
     notes: list[str],
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's rows, and the unbroken stretch that it was cut from."""
+) -> windows.RowWindows:
+    """Windows of labelled rows, within which neither the recording, the labels nor the split change."""
     if length < windows.MIN_WINDOW:
         raise InputError(f"A window needs at least {windows.MIN_WINDOW} rows, not {length}.")
     recording, split = (np.zeros_like(target.codes) if codes is None else codes for codes in (recording, split))
     stretches = windows.stretches(recording, target.codes, nuisance.codes, split)
     stretches = [rows for rows in stretches if target.codes[rows[0]] >= 0 and nuisance.codes[rows[0]] >= 0]
-    if (longest := max(map(len, stretches))) < length:
+    longest = max(map(len, stretches))
+    if longest < length:
         raise InputError(
             f"No {length} consecutive rows share a recording, a target and a nuisance; the longest run has {longest}. "
             "Choose a shorter window, and keep the rows in time order."
         )
-    spans, sources = windows.cut(stretches, length)
+    row_windows = windows.cut(stretches, length)
+    left_out = sum(map(len, stretches)) - row_windows.rows.size
     notes.append(
-        f"Cut {len(spans):,} windows of {length} rows, without overlap. {sum(map(len, stretches)) - spans.size:,} rows "
+        f"Cut {len(row_windows.rows):,} windows of {length} rows, without overlap. {left_out:,} rows "
         "that did not fill a window were left out."
     )
-    return spans, sources
+    return row_windows
 
 
 def _recordings(
-    x: np.ndarray, runs: np.ndarray | None, named: tuple[np.ndarray, str] | None, nuisances: int, notes: list[str]
+    x: np.ndarray,
+    stretches: np.ndarray | None,
+    identifier: screening.SharedIdentifier | None,
+    nuisance_count: int,
+    notes: list[str],
 ) -> np.ndarray:
-    """What a split must keep whole: recordings if there are enough, else runs of windows, else copies of a row."""
-    if named:
-        groups = np.unique(named[0], return_inverse=True)[1]
-        if groups.max() + 1 >= max(screening.MIN_GROUPS, 2 * nuisances):
-            notes.append(f"Rows that share {named[1]} stay together in every split: {groups.max() + 1:,} groups.")
-            return groups
+    """Each example's recording: by an identifier with enough values, else by stretch, else by copies of a row."""
+    if identifier is not None:
+        values, recordings = np.unique(identifier.codes, return_inverse=True)
+        if len(values) >= max(screening.MIN_RECORDINGS, 2 * nuisance_count):
+            notes.append(
+                f"Rows that share {identifier.description} stay together in every split: {len(values):,} groups."
+            )
+            return recordings
         notes.append(
-            f"There are too few values of {named[1]} ({groups.max() + 1}) to hold some out, so the results speak of "
-            "these recordings only, not of new ones."
+            f"There are too few values of {identifier.description} ({len(values)}) to hold some out, so the results "
+            "speak of these recordings only, not of new ones."
         )
-    if runs is not None and len(np.unique(runs)) >= screening.MIN_GROUPS:
-        notes.append("The windows of one unbroken run stay together in every split.")
-        return np.unique(runs, return_inverse=True)[1]
-    copies = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(x), index=False))[0]
-    # Where every feature takes few values, rows agree by chance and are no copies.
-    if copies.max() + 1 < len(x) and (x[~np.isnan(x)] % 1).any() and copies.max() >= 50 and x.shape[1] > 1:
-        notes.append(f"{len(x) - copies.max() - 1:,} rows repeat another's features, and stay with it in every split.")
-        return copies
+    if stretches is not None:
+        values, recordings = np.unique(stretches, return_inverse=True)
+        if len(values) >= screening.MIN_RECORDINGS:
+            notes.append("The windows of one unbroken run stay together in every split.")
+            return recordings
+    return _recordings_by_copies(x, notes)
+
+
+def _recordings_by_copies(x: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Equal rows are one recording, unless their features take so few values that they may agree by chance."""
+    row_hashes = pd.util.hash_pandas_object(pd.DataFrame(x), index=False)
+    recordings, distinct = pd.factorize(row_hashes)
+    copies = len(x) - len(distinct)
+    if copies > 0 and len(distinct) >= MIN_DISTINCT_ROWS_FOR_COPIES and x.shape[1] > 1:
+        has_fractions = (x[~np.isnan(x)] % 1).any()
+        if has_fractions:
+            notes.append(f"{copies:,} rows repeat another's features, and stay with it in every split.")
+            return recordings
     return np.arange(len(x))

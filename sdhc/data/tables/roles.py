@@ -21,7 +21,7 @@ from sdhc.data.tables.examples import (
 from sdhc.errors import InputError
 from sdhc.readers.cells import listed, loose_key
 from sdhc.readers.dates import read_dates
-from sdhc.readers.labels import Labels
+from sdhc.readers.labels import Labels, recode
 from sdhc.readers.table import Table
 
 MIN_ROWS_OF_A_NUMBERED_CLASS = 5
@@ -60,7 +60,7 @@ class Roles:
         words = ["sdhc", "audit", f"./{file}" if file.startswith("-") else file]
         for flag, value in (asdict(self) | more).items():
             values = value if isinstance(value, tuple | list) else [value]
-            words += [f"--{flag}={one}" for one in values if one is not None]
+            words += [f"--{flag}={item}" for item in values if item is not None]
         return shlex.join(words)
 
 
@@ -68,7 +68,7 @@ def category_labels(table: Table, name: str, notes: list[str]) -> Labels:
     """A column whose every label matters, so that two which look alike need the user's word."""
     labels = table.labels(name)
     if labels.lookalikes:
-        pairs = "; ".join(f"'{one}' and '{other}'" for one, other in labels.lookalikes[:5])
+        pairs = "; ".join(f"'{label}' and '{other}'" for label, other in labels.lookalikes[:5])
         raise InputError(
             f"In column '{name}', these similar spellings may be one label or two: {pairs}. "
             "Say whether they are distinct (--spellings distinct) or should merge (--spellings merge)."
@@ -83,12 +83,14 @@ def target_labels(table: Table, name: str, confirmed: bool, notes: list[str]) ->
     """The classes. Measurements are refused, unless the user has `confirmed` that the numbers are classes."""
     labels = table.labels(name)
     count = len(labels.names)
-    nearly_one_a_row = count > max(screening.FEW, len(table) / 3)
-    if not nearly_one_a_row:
+    nearly_unique = count > max(screening.MAX_CATEGORY_VALUES, len(table) / 3)
+    if not nearly_unique:
         check_values("target", name, labels.names)
-    measured = table.kinds[name] == "number" and count > screening.FEW and not _numbers_classes(labels)
-    if nearly_one_a_row or (measured and not confirmed):
-        override = "" if nearly_one_a_row else f" If each value really is a class, keep the column (--keep '{name}')."
+    holds_measurements = (
+        table.kinds[name] == "number" and count > screening.MAX_CATEGORY_VALUES and not _are_class_numbers(labels)
+    )
+    if nearly_unique or (holds_measurements and not confirmed):
+        override = "" if nearly_unique else f" If each value really is a class, keep the column (--keep '{name}')."
         raise InputError(
             f"The target '{name}' has {count:,} different values in {len(table):,} rows, so it is no "
             f"set of classes. Choose a column of categories, or cut this one into classes first.{override}"
@@ -96,7 +98,7 @@ def target_labels(table: Table, name: str, confirmed: bool, notes: list[str]) ->
     return category_labels(table, name, notes)
 
 
-def _numbers_classes(labels: Labels) -> bool:
+def _are_class_numbers(labels: Labels) -> bool:
     """Whether the labels count up from 0 or 1 without a gap or a thin tail, as class numbers do."""
     counting = [tuple(range(first, first + len(labels.names))) for first in (0, 1)]
     smallest_class = int(np.bincount(labels.codes[labels.codes >= 0]).min())
@@ -116,7 +118,9 @@ def nuisance_labels(table: Table, name: str, bins: int | None, notes: list[str])
         return category_labels(table, name, notes)
     if kind == "number":
         table.check_numbers(name, np.arange(len(table)))
-    values = pd.Series(table.numbers(name)) if kind == "number" else read_dates(table.cells[name], name)
+        values = pd.Series(table.numbers(name))
+    else:
+        values = read_dates(table.cells[name], name)
     labels = bin_evenly(values, bins)
     notes.append(f"'{name}' was cut into the bins {listed(labels.names)}. With --bins 0 its values stay apart.")
     return labels
@@ -128,4 +132,4 @@ def given_split(table: Table, name: str) -> np.ndarray | None:
     parts = [SPLIT_NAMES.get(loose_key(label).removesuffix(".0")) for label in labels.names]
     if TRAIN not in parts or (None in parts and table.kinds[name] == "number"):
         return None
-    return np.array([-1 if part is None else part for part in [*parts, None]])[labels.codes]
+    return recode(labels.codes, [-1 if part is None else part for part in parts])
