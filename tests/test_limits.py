@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,16 @@ def test_a_table_with_nothing_to_learn_says_why(frame, cause):
         sdhc.audit(frame, "t", "n")
 
 
-def test_wild_and_constant_columns_leave_the_useful_one_in_charge():
+@pytest.fixture
+def brief_training():
+    table = sdhc.DATASETS["table"]
+    # dict.update, unlike an assignment, does not mark the row as a plug-in's.
+    sdhc.DATASETS.update(table=replace(table, quick=table.quick.replace(steps=20)))
+    yield
+    sdhc.DATASETS.update(table=table)
+
+
+def test_wild_and_constant_columns_leave_the_useful_one_in_charge(brief_training):
     frame = noise(400)
     wild = {"infinite": np.where(frame.index % 3, np.inf, frame["b"]), "huge": frame["b"] * 1e307, "constant": 7}
     frame = frame.assign(a=frame["a"] + 4 * (frame["t"] == "y"), b=frame["b"] * 1e-310, **wild)

@@ -93,7 +93,7 @@ def test_no_offline_digit_is_in_two_splits():
     images = [
         {row.tobytes() for row in split.rows.stored.numpy()} for split in (data.train, data.validation, data.test)
     ]
-    assert [len(own) for own in images] == [1440, 160, 400]
+    assert [len(split) for split in images] == [1440, 160, 400]
     assert len(set.union(*images)) == 2000
 
 

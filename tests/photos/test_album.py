@@ -87,6 +87,8 @@ def test_an_upload_leaves_nothing_in_the_cache(birds, tmp_path, monkeypatch):
     monkeypatch.setenv("SDHC_HOME", str(tmp_path / "home"))
     assert len(open_album(Upload("birds.zip", packed.read_bytes())).featured()) == 64
     assert not (tmp_path / "home").exists()
+    open_album(packed).featured()
+    assert (tmp_path / "home").exists(), "the same zip, named by its path, is cached there"
 
 
 def test_an_audit_of_images_shows_its_modes_and_its_model_predicts_for_unlabelled_ones(birds):

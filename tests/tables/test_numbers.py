@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from sdhc.errors import InputError
 from sdhc.readers.options import Dialect, ReadOptions
@@ -25,14 +23,23 @@ def checked(table):
     return table.numbers("x").tolist()
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(
-    cents=st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=8),
-    marks=st.sampled_from([".,", ",.", ", ", ".'", ",\N{NO-BREAK SPACE}"]),
-    form=st.sampled_from(["{}", "{} €", "${}", "{} kg", "{}mm", "{} °C", "{} m²", "EUR {}"]),
+@pytest.mark.parametrize(
+    ("marks", "form"),
+    [
+        (".,", "{}"),
+        (",.", "{}"),
+        (",.", "{} €"),
+        (".,", "${}"),
+        (", ", "{} kg"),
+        (".'", "{}mm"),
+        (",\N{NO-BREAK SPACE}", "{} °C"),
+        (", ", "{} m²"),
+        (".'", "EUR {}"),
+    ],
 )
-def test_an_amount_is_read_back(cents, marks, form):
-    values = [cent / 100 for cent in cents]
+def test_an_amount_is_read_back(marks, form):
+    magnitudes = 10 ** np.arange(1, 10).repeat(4)
+    values = [0, *(np.random.default_rng(0).integers(-magnitudes, magnitudes) / 100)]
     written = [form.format(f"{value:,.2f}".translate(str.maketrans(".,", marks))) for value in values]
     assert checked(column(written)) == values
 

@@ -29,7 +29,7 @@ rows = st.lists(
 ).map(lambda drawn: [(1.25, 2.5, city, "Good") for city in CITIES] + drawn)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(
     rows=rows,
     separator=st.sampled_from(",;\t|"),

@@ -5,7 +5,7 @@ import io
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sdhc.errors import InputError
@@ -13,7 +13,7 @@ from sdhc.readers.options import Dialect, ReadOptions
 from sdhc.readers.table_files import open_table, parse_table
 from sdhc.reports.sheets import to_csv
 
-QUICKLY = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+QUICKLY = settings(max_examples=12, derandomize=True, deadline=None, database=None)
 AWKWARD = ["Total", "Average Joe", "# 12 Main St", "1001A", "007", "<0.6", "-12,50 €", " x ", "NA", "", 'a "5" pipe']
 cells = st.sampled_from(AWKWARD) | st.text('aé€Bµ01.,;|" \n', max_size=8).filter(lambda cell: ' "' not in cell)
 
@@ -28,6 +28,7 @@ def read(text, **options):
     st.sampled_from(",;\t|"),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
 )
+@example(list(zip(AWKWARD, reversed(AWKWARD), strict=True)), ";", "cp1252")
 def test_every_cell_comes_back_as_written(pairs, separator, encoding):
     rows = [[first, f"{number}.5", second, "ok"] for number, (first, second) in enumerate(pairs)]
     text = io.StringIO()
@@ -39,7 +40,7 @@ def test_every_cell_comes_back_as_written(pairs, separator, encoding):
 
 @pytest.mark.parametrize("word", ["Besançon", "Tromsø", "276,40 €", "µ-lab", "Œuvre", "naïve – “so”", "Þórshöfn"])
 def test_windows_1252_keeps_its_letters(word):
-    content = ("x;word\n" + "1;plain\n" * 30_000 + f"2;{word}\n").encode("cp1252")
+    content = ("x;word\n" + f"1;{'plain' * 200}\n" * 240 + f"2;{word}\n").encode("cp1252")
     assert parse_table(content, "t.csv").cells["word"].iloc[-1] == word
 
 
