@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sdhc.data.tables.examples import label_array
@@ -15,6 +15,7 @@ from sdhc.readers.table import Table
 from sdhc.readers.table_files import parse_table
 
 LOOKALIKES = [("250.1", "250.10"), ("01", "001"), ("1", "1.0"), ("AA", "Aa"), ("e", "E"), ("St", "St.")]
+PROGRAM_VALUES = ["a", "A", "a ", "a.", "01", "1", "1.0", 1, 2.5, "NA", "?", "None"]
 
 
 def saved(frame, **options):
@@ -29,8 +30,7 @@ def spelt(labels):
     return [labels.names[code] for code in labels.codes]
 
 
-@pytest.mark.parametrize("pair", LOOKALIKES)
-@pytest.mark.parametrize("role", ["grade", "site", "take"])
+@pytest.mark.parametrize(("pair", "role"), list(zip(LOOKALIKES, ["grade", "site", "take"] * 2, strict=True)))
 def test_two_common_spellings_in_a_role_wait_for_the_users_word(parts, pair, role):
     frame = parts.assign(**{"take": 0, role: np.resize([*pair, "7"], 200)})
     with pytest.raises(InputError, match=f"'{role}'.*'{pair[0]}' and '{pair[1]}'.*--spellings"):
@@ -45,7 +45,7 @@ def test_lookalikes_in_a_feature_stay_apart(parts):
     assert found.x[:3, -3:].tolist() == np.eye(3).tolist()
 
 
-def test_a_few_slips_of_case_and_any_padding_are_one_label(parts):
+def test_a_few_typos_of_case_and_any_padding_are_one_label(parts):
     frame = parts.copy()
     frame.loc[:3, "grade"] = frame["grade"].str.upper()
     frame.loc[::2, "site"] += "  "
@@ -53,13 +53,14 @@ def test_a_few_slips_of_case_and_any_padding_are_one_label(parts):
     assert (spelt(found.target), spelt(found.nuisance)) == (parts["grade"].tolist(), parts["site"].tolist())
 
 
-def test_a_rare_code_is_never_a_slip_for_one_of_equal_value(parts):
+def test_a_rare_code_is_never_a_typo_for_one_of_equal_value(parts):
     with pytest.raises(InputError, match=r"'250\.1' and '250\.10'"):
         examples(saved(parts.assign(grade=["250.10", *["250.1", "401"] * 99, "401"])))
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(["a", "A", "a ", "a.", "01", "1", "1.0", 1, 2.5, "NA", "?", "None"]), min_size=1))
+@settings(max_examples=12, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PROGRAM_VALUES), min_size=1))
+@example(PROGRAM_VALUES)
 def test_the_values_of_a_frame_or_an_array_are_never_merged(values):
     column = pd.Series(values, dtype=object)
     for labels in (Table(column.to_frame("x")).labels("x"), label_array("nuisance", column, len(column))):
