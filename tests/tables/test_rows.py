@@ -15,7 +15,14 @@ from sdhc.reports.sheets import to_csv
 
 QUICKLY = settings(max_examples=12, derandomize=True, deadline=None, database=None)
 AWKWARD = ["Total", "Average Joe", "# 12 Main St", "1001A", "007", "<0.6", "-12,50 €", " x ", "NA", "", 'a "5" pipe']
-cells = st.sampled_from(AWKWARD) | st.text('aé€Bµ01.,;|" \n', max_size=8).filter(lambda cell: ' "' not in cell)
+
+
+def is_unambiguous(cell):
+    """A quoted line break with separators after it may look like swallowed rows, which are refused."""
+    return ' "' not in cell and not ("\n" in cell and set(cell) & set(",;|"))
+
+
+cells = st.sampled_from(AWKWARD) | st.text('aé€Bµ01.,;|" \n', max_size=8).filter(is_unambiguous)
 
 
 def read(text, **options):
@@ -30,7 +37,8 @@ def read(text, **options):
 )
 @example(list(zip(AWKWARD, reversed(AWKWARD), strict=True)), ";", "cp1252")
 def test_every_cell_comes_back_as_written(pairs, separator, encoding):
-    rows = [[first, f"{number}.5", second, "ok"] for number, (first, second) in enumerate(pairs)]
+    # No size is the sum or the mean of those above it, so a row named "Total" is data.
+    rows = [[first, f"{4**number}.5", second, "ok"] for number, (first, second) in enumerate(pairs)]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([["name", "size", "remark", "state"], *rows])
     exported = parse_table(text.getvalue().encode(encoding), "t.csv").export({})
