@@ -63,7 +63,7 @@ def recluster(job: Job, validation_rows: Rows, validation_modes: Tensor) -> None
                 labelled(job.model.encode(rows, index).numpy(), rows, job.attributes, index)
                 for rows in (job.rows, validation_rows)
             )
-            modes = Modes.from_labels(train, _refined(train, job.modes[:, index].numpy()), job.counts[index])
+            modes = Modes.from_labels(train, _refined(train, job.modes[:, index].numpy()), job.mode_counts[index])
             job.modes[:, index] = torch.from_numpy(modes.labels)
             validation_modes[:, index] = torch.from_numpy(modes.assign(validation))
 

@@ -85,7 +85,7 @@ class _RunState:
             rows=self.data.validation.rows if stage.refit else self.data.train.rows,
             attributes=self.data.attributes,
             modes=modes.validation if stage.refit else modes.train,
-            counts=modes.counts,
+            mode_counts=modes.counts,
             seed=self.config.seed,
             steps=steps,
         )
@@ -152,7 +152,7 @@ def _assign_modes(states: list[_RunState], report: Callable[[], None]) -> None:
     if groups:
         report()
     large_data_sets = {id(first.data) for first, *_ in groups if first.data.train.rows.values > THREADED_VALUES}
-    with devices.mapping(len(large_data_sets)) as parallel_map:
+    with devices.threaded_map(len(large_data_sets)) as parallel_map:
         for _ in parallel_map(_discover_once, groups):
             report()
 
@@ -198,7 +198,7 @@ def _finish(state: _RunState) -> Run | Failure:
 
     scores, details = evaluate(job.model, data)
     scores |= validate(job.model, data.validation.rows, modes.validation) | modes.scores
-    loss_parameters = sum(objective.sizes[unit] for objective, unit in job.objectives)
+    loss_parameters = sum(objective.parameter_counts[unit] for objective, unit in job.objectives)
     scores["parameters"] = sum(parameter.numel() for parameter in job.model.parameters()) + loss_parameters
     scores["seconds"] = state.discovery_seconds + sum(stage_job.seconds for stage_job in state.jobs)
     details |= {"losses": job.losses, "steps": job.steps, **modes.details}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sdhc.config import RunConfig
 from sdhc.errors import InputError
-from sdhc.evaluation.disentanglement import UNSUITED
+from sdhc.evaluation.disentanglement import NEEDS_RENDERABLE_DATA
 from sdhc.execution.executor import Resources
 from sdhc.progress import OnProgress
 from sdhc.runs.request import Request
@@ -46,7 +46,7 @@ def sweep(
     resources, fixed = Resources.take_settings(settings)
     rows = [(point, config) for point, configs in _expand(grid, fixed) for config in configs]
     if disentanglement and any(config.data.table is None for _, config in rows):
-        raise InputError(UNSUITED)
+        raise InputError(NEEDS_RENDERABLE_DATA)
     measures = [disentanglement_scores] if disentanglement else []
     records = score_runs(((config, measures) for _, config in rows), resources, on_progress)
     frame = pd.DataFrame(_naming_columns(config, point) | records[config.key] for point, config in rows)
