@@ -47,13 +47,21 @@ def test_a_decimal_mark_chosen_for_one_upload_does_not_carry_over_to_the_next(op
         if not decimal_mark.is_visible():
             page.get_by_text("How the file is written").click()
 
+    ambiguity = page.get_by_text("may have a decimal mark or a thousands separator")
     upload("first.csv", 30)
-    decimal_mark.fill("Point")
-    page.get_by_role("option", name="Point: 1,234.5").click()
-    expect(decimal_mark).to_have_value("Point: 1,234.5")
+    expect(ambiguity).to_be_visible()
+    point = page.get_by_role("option", name="Point: 1,234.5")
+    for _ in range(10):  # The list closes if the sidebar is still moving.
+        decimal_mark.click()
+        page.wait_for_timeout(300)
+        if point.is_visible():
+            break
+    point.click()
+    expect(ambiguity).to_have_count(0)
     settle(page)
     upload("second.csv", 40)
-    expect(decimal_mark).not_to_have_value("Point: 1,234.5")
+    expect(ambiguity).to_be_visible()
+    expect(decimal_mark).to_have_value("As the file shows")
 
 
 def test_the_bins_and_the_window_work_at_both_ends(headless):

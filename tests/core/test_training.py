@@ -10,10 +10,10 @@ from torch import nn
 import sdhc
 from sdhc.config import Recipe
 from sdhc.data import toy
+from sdhc.execution.comparing import compare_configs
 from sdhc.networks import Encoder
 from sdhc.networks.model import Model
 from sdhc.paths import BUNDLE
-from sdhc.execution.comparing import compare_configs
 from sdhc.runs.fitting import RunInput, fit
 from sdhc.runs.run import dataset
 from sdhc.training import devices, loop
