@@ -32,7 +32,7 @@ def main() -> None:
         return cut_windows(recordings, length=5120, step=4096)
 
     config = DataConfig(name="mfd", fold=0, source=arguments.file)
-    data = SensorSet("", (), read, tuple(map(str, faults)), groups=4).build(config, seed=0)
+    data = SensorSet("", (), read, tuple(map(str, faults)), folds=4).build(config, seed=0)
     request = Request(data="mfd", options={"steps": arguments.steps})
     tasks = [Task(request.config(config, method, seed=0), data=data) for method in ("base", "sd-hc-plus")]
     for run in execute(tasks, Resources()).values():

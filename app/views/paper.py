@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from sdhc.plots.paper import against_print, figure
+from sdhc.plots.paper import against_published, figure
 from sdhc.reports import reproduction, results
 from sdhc.reproduction import IMAGES
 from sdhc.reproduction.outcome import Outcome
@@ -48,10 +48,10 @@ def show_outcome(outcome: Outcome) -> None:
     st.caption(outcome.caption)
     chart = figure(outcome)
     if chart is not None:
-        exports.chart(entry.slug, chart, f"{results.reading(outcome)} {entry.note}".strip())
+        exports.chart(entry.slug, chart, f"{results.figure_key(outcome)} {entry.note}".strip())
     if entry.axis is None:
         table = results.table(outcome)
-        rows = table.written(cell_markdown, f":gray[*{results.ADDED}*]")
+        rows = table.as_text(cell_markdown, f":gray[*{results.ADDED}*]")
         show_table(pd.DataFrame(rows, columns=table.headings))
         st.caption(f"{table.key} {entry.note}" if chart is None else table.key)
     if entry.claims:
@@ -65,7 +65,7 @@ def show_headline_chart(report: Reproduction) -> None:
     ]
     if outcomes:
         caption = "Table 1: accuracy when the correlation is reversed (test 3). Bars are one standard deviation."
-        exports.chart("table-1", against_print(outcomes), f"{caption} {outcomes[0].entry.note}")
+        exports.chart("table-1", against_published(outcomes), f"{caption} {outcomes[0].entry.note}")
 
 
 def show_overview(report: Reproduction) -> None:

@@ -81,8 +81,8 @@ def show_flip_rates(study: PhotoStudy) -> None:
 
 def choose_dogs(dogs: Dogs) -> np.ndarray:
     """Some test dogs, by their numbers among the test dogs."""
-    first_method = next(iter(dogs.chances))
-    says_pet = np.array(dogs.chances[first_method]) > 0.5
+    first_method = next(iter(dogs.probabilities))
+    says_pet = np.array(dogs.probabilities[first_method]) > 0.5
     options = {"any": "Any test dogs", "flipped": f"Those that change {METHODS[first_method].label}'s answer"}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         which = links.choice(st.segmented_control, "dogs", "Show", options, "flipped", required=True)
@@ -109,7 +109,9 @@ def show_swaps(dogs: Dogs) -> None:
         column.markdown(f"**{BREED_NAMES[breed].capitalize()}:** a {CLASS_NAMES[truth]}")
         for place, place_name in enumerate(PLACES):
             column.image(composites.picture(row, place), width="stretch", alt=f"The dog {place_name}")
-            answers = [marked_answer(method, dogs.chances[method][dog][place], truth) for method in dogs.chances]
+            answers = [
+                marked_answer(method, dogs.probabilities[method][dog][place], truth) for method in dogs.probabilities
+            ]
             column.markdown("  \n".join(answers))
     for note in composites.notes:
         st.caption(text.plain(note))

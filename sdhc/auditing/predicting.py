@@ -81,7 +81,7 @@ def _tables(
     of_images = any(column.name.startswith(FEATURE) for column in featurizer.columns)
     if of_images and is_album(data):
         album = open_album(Path(data), options, labelled=False)
-        return album.table, album.featured()
+        return album.table, album.with_features()
     if of_images:
         raise InputError("This model was trained on images. Name a folder, a zip or one image to predict for.")
     if is_album(data):

@@ -122,7 +122,7 @@ class Audit:
         if self.prepared is not None:
             rows = len(self.prepared.table)
             used = int((self.prepared.example_of_rows >= 0).sum())
-            features = len(self.prepared.recipe.columns)
+            features = len(self.prepared.featurizer.columns)
         return {"rows": rows, "rows_used": used, "examples": examples, "features": features, "inputs": inputs}
 
     @property
@@ -208,7 +208,7 @@ class Audit:
         """The classifier, with the featurizer that makes its features from a table. `sdhc.predict` applies it."""
         extras: dict[str, Any] = {"target": self.examples.target_name, "verdict": self.verdict}
         if self.prepared is not None:
-            extras["recipe"] = self.prepared.recipe.model_dump(mode="json")
+            extras["recipe"] = self.prepared.featurizer.model_dump(mode="json")
         return self.classifier.to_run(extras)
 
     def save_model(self, path: str | Path) -> Path:

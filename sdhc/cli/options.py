@@ -41,7 +41,7 @@ Force = Annotated[bool, Option("--force", help="Replace files that are already t
 Plugins = Annotated[list[Path] | None, Option("--plugin", help="A Python file that adds methods or data sets.")]
 
 
-def pairs(settings: Iterable[str] | None) -> dict[str, str]:
+def parse_assignments(settings: Iterable[str] | None) -> dict[str, str]:
     """NAME=VALUE flags as a dict."""
     values: dict[str, str] = {}
     for setting in settings or ():
@@ -78,7 +78,7 @@ def library_arguments(context: Context, *, without: Iterable[str] = ()) -> dict[
     unset: tuple[Any, ...] = (None, (), [])
     flags = {name: value for name, value in context.params.items() if value not in unset and name not in left_out}
     if "settings" in flags:
-        flags["options"] = pairs(flags.pop("settings"))
+        flags["options"] = parse_assignments(flags.pop("settings"))
     if "no_cache" in flags:
         flags["cache"] = not flags.pop("no_cache")
     return flags

@@ -54,7 +54,7 @@ def reproduce(
         with progress_bar() as on_progress:
             result = reproducing.reproduce(on_progress=on_progress, **arguments)
     if not result.outcomes:
-        raise InputError(f"No results ship for {report.lacking(result)}. Leave out --shipped to train them.")
+        raise InputError(f"No results ship for {report.describe_missing(result)}. Leave out --shipped to train them.")
 
     for name, to_bytes in report.FILES.items():
         output.write(out / name, to_bytes(result))
@@ -62,7 +62,7 @@ def reproduce(
         _ship(result)
     print(result, report.describe_tallies(result), sep="\n", file=sys.stderr)
     if result.missing and not shipped:
-        print(f"Not measured: {report.lacking(result)}. Give a --source for each.", file=sys.stderr)
+        print(f"Not measured: {report.describe_missing(result)}. Give a --source for each.", file=sys.stderr)
     print(out / report.REPORT)
 
 

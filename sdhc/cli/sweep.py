@@ -45,7 +45,9 @@ def sweep(
     from sdhc.reports.sheets import to_csv
     from sdhc.studies import sweeping
 
-    grid = {name: [value.strip() for value in values.split(",")] for name, values in options.pairs(vary).items()}
+    grid = {
+        name: [value.strip() for value in values.split(",")] for name, values in options.parse_assignments(vary).items()
+    }
     output = Output.of_study(context)
     if out:
         output.check(out)

@@ -63,7 +63,7 @@ class Correlation:
         return max(mutual_information(table) - self.attribute(table), 0.0)
 
     @property
-    def most(self) -> float:
+    def max_cor_h(self) -> float:
         """The highest cor_h on the path."""
         return self.hidden(self.path[-1])
 
@@ -71,8 +71,8 @@ class Correlation:
         """The table on the path with this hidden correlation, or the headline table."""
         if cor_h is None:
             return self.headline if isinstance(self.headline, tuple) else self.table(self.headline)
-        if not 0 <= cor_h <= self.most:
-            raise InputError(f"cor_h must be from 0 to {int(self.most * 100) / 100} on this data, not {cor_h}.")
+        if not 0 <= cor_h <= self.max_cor_h:
+            raise InputError(f"cor_h must be from 0 to {int(self.max_cor_h * 100) / 100} on this data, not {cor_h}.")
         position = 0.0
         if cor_h > 1e-9:
             position = brentq(lambda guess: self.hidden(self._interpolate(guess)) - cor_h, 0, len(self.path) - 1)

@@ -25,7 +25,7 @@ def figure(outcome: Outcome) -> go.Figure | None:
     return _boundaries(outcome) if outcome.entry.picture == "boundary" else _assignments(outcome)
 
 
-def against_print(outcomes: Sequence[Outcome]) -> go.Figure:
+def against_published(outcomes: Sequence[Outcome]) -> go.Figure:
     """A panel for each outcome: every condition's first score, measured and as the paper prints it."""
     titles = [outcome.title for outcome in outcomes]
     figure = make_subplots(1, len(outcomes), shared_xaxes="all", shared_yaxes="all", subplot_titles=titles)

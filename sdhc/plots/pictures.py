@@ -37,7 +37,7 @@ def extent_of(rows: Rows) -> Extent:
     return round(left, 1), round(right, 1), round(bottom, 1), round(top, 1)
 
 
-def fields(models: Iterable[Model], extent: Extent) -> str:
+def decision_maps(models: Iterable[Model], extent: Extent) -> str:
     """Each model's decision map, one under another: the predicted class's colour, stronger where it is confident."""
     left, right, bottom, top = extent
     width, height = GRID
@@ -61,9 +61,9 @@ def _shaded_palette(colours: Iterable[str]) -> bytes:
     )
 
 
-def live_field(extent: Extent, job: Job) -> tuple[int, str]:
+def live_decision_map(extent: Extent, job: Job) -> tuple[int, str]:
     """The step and the decision map of a model in training."""
-    return job.step, fields([job.model], extent)
+    return job.step, decision_maps([job.model], extent)
 
 
 def thumbnails(config: DataConfig, data: Dataset, split: Split, index: np.ndarray) -> np.ndarray | None:

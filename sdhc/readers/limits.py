@@ -27,13 +27,13 @@ def divided_by(divisor: int) -> Iterator[None]:
         _divisor.reset(token)
 
 
-def most_bytes() -> int:
+def max_bytes() -> int:
     return MAX_BYTES // _divisor.get()
 
 
 def max_archive_bytes() -> int:
     """Under lowered limits, an archive may unpack to no more than a table."""
-    return MAX_ARCHIVE_BYTES if _divisor.get() == 1 else most_bytes()
+    return MAX_ARCHIVE_BYTES if _divisor.get() == 1 else max_bytes()
 
 
 def checked_zip(content: bytes) -> zipfile.ZipFile:
@@ -44,9 +44,9 @@ def checked_zip(content: bytes) -> zipfile.ZipFile:
 
 
 def check_bytes(size: int) -> None:
-    if size > most_bytes():
+    if size > max_bytes():
         raise InputError(
-            f"The file holds more than the limit of {most_bytes() // 10**6} MB, packed or unpacked. "
+            f"The file holds more than the limit of {max_bytes() // 10**6} MB, packed or unpacked. "
             "Save a sample of its rows, or only the columns you need."
         )
 

@@ -52,7 +52,7 @@ def read_table(path: str | Path, options: ReadOptions = DEFAULTS) -> Table:
     try:
         limits.check_bytes(Path(path).stat().st_size)
         with Path(path).open("rb") as file:
-            content = file.read(limits.most_bytes() + 1)
+            content = file.read(limits.max_bytes() + 1)
     except OSError as error:
         raise InputError(f"Could not open {path}: {error.strerror}. Give the path of a table file.") from error
     return parse_table(content, Path(path).name, options)
@@ -92,7 +92,7 @@ def sheet_names(content: bytes, name: str) -> list[str]:
 
 
 def _unzipped(content: bytes) -> bytes:
-    content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.most_bytes() + 1)
+    content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.max_bytes() + 1)
     limits.check_bytes(len(content))
     return content
 

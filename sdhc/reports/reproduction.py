@@ -39,7 +39,7 @@ def describe_tallies(reproduction: Reproduction) -> str:
     )
 
 
-def schedules(reproduction: Reproduction) -> str:
+def schedule_caveat(reproduction: Reproduction) -> str:
     """The caveat that every verdict on the quick schedule carries."""
     if all(outcome.schedule == "paper" for outcome in reproduction.outcomes):
         return ""
@@ -49,7 +49,7 @@ def schedules(reproduction: Reproduction) -> str:
     )
 
 
-def lacking(reproduction: Reproduction) -> str:
+def describe_missing(reproduction: Reproduction) -> str:
     """The entries that have no results, by data set."""
     names_by_data: dict[str, list[str]] = {}
     for entry in reproduction.missing:
@@ -65,8 +65,8 @@ def html(reproduction: Reproduction) -> str:
         title="The SD-HC paper, claim by claim",
         sections=reproduction.sections(),
         tallies=tallies(reproduction),
-        lacking=lacking(reproduction),
-        rule=f"{schedules(reproduction)} {RULE}",
+        lacking=describe_missing(reproduction),
+        rule=f"{schedule_caveat(reproduction)} {RULE}",
         findings=findings,
         figure=figure,
         results=results,
@@ -111,14 +111,14 @@ def markdown(reproduction: Reproduction) -> str:
         for outcome in outcomes:
             blocks += _markdown_blocks(outcome)
     if reproduction.missing:
-        blocks.append(f"Not measured: {lacking(reproduction)}.")
+        blocks.append(f"Not measured: {describe_missing(reproduction)}.")
     return "\n\n".join(blocks) + "\n"
 
 
 def _markdown_blocks(outcome: Outcome) -> list[str]:
     """An outcome's caption, its scores and its claims."""
     table = results.table(outcome)
-    rows = table.written(lambda cell: _cell_text(cell).replace("*", r"\*"), divider=f"*{ADDED}*")
+    rows = table.as_text(lambda cell: _cell_text(cell).replace("*", r"\*"), divider=f"*{ADDED}*")
     blocks = [f"**{outcome.title}.** {outcome.caption} {table.key}", _markdown_table(table.headings, rows)]
     claims = [[finding.claim, finding.verdict, finding.here] for finding in findings(outcome)]
     if claims:

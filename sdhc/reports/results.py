@@ -30,7 +30,7 @@ class ResultTable(NamedTuple):
     key: str
     """How to read a cell."""
 
-    def written(self, write: Callable[[ResultCell], str], divider: str) -> list[list[str]]:
+    def as_text(self, write: Callable[[ResultCell], str], divider: str) -> list[list[str]]:
         """Every row as text, with a line that sets ours apart."""
         lines = [[write(cell) for cell in row] for row in self.rows]
         if self.added:
@@ -81,7 +81,7 @@ def _score_cell(row: Any) -> ResultCell:
     return ResultCell(measured, paper)
 
 
-def reading(outcome: Outcome) -> str:
+def figure_key(outcome: Outcome) -> str:
     """How to read an entry's figure, if it has one."""
     axis = outcome.entry.axis
     if axis is None:

@@ -124,11 +124,6 @@ class Entry:
         return f"{number}: {self.title}" if "-" in self.name else self.title
 
     @property
-    def arms(self) -> tuple[Condition, ...]:
-        """The conditions, by the name of their exported column."""
-        return self.conditions
-
-    @property
     def claimed_points(self) -> list[Point]:
         return [point for claim in self.claims for pair in claim.pairs for point in pair]
 

@@ -18,7 +18,7 @@ from sdhc.evaluation.significance import paired_p
 from sdhc.methods import METHODS
 from sdhc.paths import ASSETS, write_atomically
 from sdhc.reproduction.entry import Condition, Entry, Experiment, Point
-from sdhc.reproduction.scores import PublishedScore, published
+from sdhc.reproduction.published import PublishedScore, published
 from sdhc.studies.sweeping import request as make_request
 
 SHIPPED = ASSETS / "results"

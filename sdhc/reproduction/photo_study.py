@@ -25,7 +25,7 @@ class Dogs(BaseModel):
     """Of each training dog, as discovered; empty if no method discovers modes."""
     places: list[int]
     """The kind of background that each training dog stood on."""
-    chances: dict[str, list[list[float]]]
+    probabilities: dict[str, list[list[float]]]
     """For each method, the probability that it gives to "pet dog": shape (test dogs, places)."""
 
 
@@ -49,7 +49,7 @@ def study_photos(on_progress: OnProgress, request: Request, device: str = "auto"
         data=config,
         modes=discovery_run.arrays["modes"].tolist() if discovery_run else [],
         places=data.train.rows.nuisance.tolist(),
-        chances={run.config.method: _pet_probabilities(run, data) for run in first_runs},
+        probabilities={run.config.method: _pet_probabilities(run, data) for run in first_runs},
     )
     return PhotoStudy(
         scores=study.scores,

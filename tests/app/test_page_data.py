@@ -39,7 +39,7 @@ def test_the_rows_shown_follow_their_tests_table(base, part, low):
 
 
 def test_a_field_shows_the_models_answer_with_up_at_the_top(base):
-    address = pictures.fields([base.model], (0.0, 5.0, -0.5, 1.5))
+    address = pictures.decision_maps([base.model], (0.0, 5.0, -0.5, 1.5))
     classes = np.asarray(Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))) // pictures.SHADES
     for row, height in ((0, 1.5), (-1, -0.5)):
         line = torch.stack([torch.linspace(0, 5, pictures.GRID[0]), torch.full((pictures.GRID[0],), height)], 1)
@@ -48,8 +48,8 @@ def test_a_field_shows_the_models_answer_with_up_at_the_top(base):
 
 
 def test_a_replay_ends_on_the_finished_model(base):
-    frames = [pictures.fields([model], (0.0, 5.0, -0.5, 1.5)) for model in base.history()]
-    assert frames[0] != frames[-1] == pictures.fields([base.model], (0.0, 5.0, -0.5, 1.5))
+    frames = [pictures.decision_maps([model], (0.0, 5.0, -0.5, 1.5)) for model in base.history()]
+    assert frames[0] != frames[-1] == pictures.decision_maps([base.model], (0.0, 5.0, -0.5, 1.5))
 
 
 def test_a_sweeps_exported_python_and_command_give_its_runs(tmp_path):

@@ -50,8 +50,8 @@ def test_table_14_is_mostly_hidden_correlation():
 @settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.floats(0, 1), st.sampled_from([TOY, coloured.CORRELATION]))
 def test_any_cor_h_gives_a_table_that_has_it(share, correlation):
-    table = correlation.table(share * correlation.most)
-    assert correlation.hidden(table) == pytest.approx(share * correlation.most, abs=1e-3)
+    table = correlation.table(share * correlation.max_cor_h)
+    assert correlation.hidden(table) == pytest.approx(share * correlation.max_cor_h, abs=1e-3)
 
 
 def test_the_tests_have_the_same_no_and_the_reversed_correlation():

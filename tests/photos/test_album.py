@@ -85,9 +85,9 @@ def test_without_the_extra_the_message_says_what_to_install(birds, monkeypatch):
 def test_an_upload_leaves_nothing_in_the_cache(birds, tmp_path, monkeypatch):
     packed = Path(shutil.make_archive(tmp_path / "packed", "zip", birds))
     monkeypatch.setenv("SDHC_HOME", str(tmp_path / "home"))
-    assert len(open_album(Upload("birds.zip", packed.read_bytes())).featured()) == 64
+    assert len(open_album(Upload("birds.zip", packed.read_bytes())).with_features()) == 64
     assert not (tmp_path / "home").exists()
-    open_album(packed).featured()
+    open_album(packed).with_features()
     assert (tmp_path / "home").exists(), "the same zip, named by its path, is cached there"
 
 

@@ -44,7 +44,7 @@ def test_each_dog_is_in_one_split_and_each_test_dog_stands_on_both_backgrounds(a
 
 def test_the_study_gives_each_test_dog_the_answers_that_were_scored(asked, tmp_path, monkeypatch):
     study = study_photos(lambda *_: None, asked.replace(methods="base,sd-hc-plus"))
-    answers = np.array(study.dogs.chances["base"]) > 0.5
+    answers = np.array(study.dogs.probabilities["base"]) > 0.5
     assert (answers[:, 0] != answers[:, 1]).mean() == pytest.approx(study.scores[0][1]["flip_rate"], abs=1e-4)
     assert np.sum(study.match) == len(study.dogs.modes) == 40
     monkeypatch.setattr(dataset_study, "SHIPPED", tmp_path)

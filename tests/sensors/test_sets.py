@@ -60,7 +60,7 @@ def test_the_study_learns_the_activities_and_accounts_for_every_training_window(
 def test_every_row_of_table_5_scores_its_modes_on_signals(asked):
     (entry,) = choose("table-5", "uci-har")
     brief = asked.replace(folds=0, modes=2, options={"steps": 3, "batch": 8})
-    configs = [brief.replace(methods=arm.method, **arm.settings).configs()[0] for arm in entry.arms]
+    configs = [brief.replace(methods=row.method, **row.settings).configs()[0] for row in entry.conditions]
     scores = compare_configs(configs).to_pandas()[list(entry.scores)]
     assert scores.shape == (5, 3)
     assert np.isfinite(scores).all(axis=None)

@@ -12,8 +12,8 @@ from sdhc.registry import Registry
 from sdhc.reports import reproduction
 from sdhc.reproduction import ENTRIES, reproducing
 from sdhc.reproduction.outcome import SHIPPED, Outcome, recipe_digest
+from sdhc.reproduction.published import published
 from sdhc.reproduction.score_formats import FORMATS
-from sdhc.reproduction.scores import published
 from sdhc.studies.sweeping import request
 
 shipped = cache(reproducing.shipped)

@@ -46,9 +46,9 @@ def test_identifiers_leaks_and_constants_are_set_aside_by_name(frame):
         easy=(good * 10 + rng.normal(size=N)).round(1) // 0.25,
     )
     result = prepared(frame)
-    assert [column.name for column in result.recipe.columns] == ["x", "colour", "easy"]
+    assert [column.name for column in result.featurizer.columns] == ["x", "colour", "easy"]
     assert [name for name, why in result.set_aside.items() if "target" in why] == ["finer", "jittered", "score"]
-    assert [column.name for column in prepared(frame, keep="Score", ignore="x, easy").recipe.columns] == [
+    assert [column.name for column in prepared(frame, keep="Score", ignore="x, easy").featurizer.columns] == [
         "colour",
         "score",
     ]
@@ -63,7 +63,7 @@ def test_rows_without_labels_are_left_out_and_named(frame):
 
 def test_a_stored_recipe_gives_one_row_the_features_it_had_in_the_whole_table(frame):
     result = prepared(frame)
-    recipe = Featurizer.model_validate_json(result.recipe.model_dump_json())
+    recipe = Featurizer.model_validate_json(result.featurizer.model_dump_json())
     row = Table(pd.DataFrame({"COLOUR": [f" {frame['colour'][7].upper()}"], "x ": [str(frame["x"][7])]}))
     np.testing.assert_allclose(recipe.features(row, recipe.spans(row))[0], result.examples.x[7:8])
 
@@ -73,7 +73,7 @@ def test_a_stored_recipe_gives_one_row_the_features_it_had_in_the_whole_table(fr
 )
 def test_a_recipe_refuses_another_table(frame, columns, message):
     with pytest.raises(InputError, match=message):
-        prepared(frame).recipe.features(Table(pd.DataFrame(columns)), np.zeros((1, 1), int))
+        prepared(frame).featurizer.features(Table(pd.DataFrame(columns)), np.zeros((1, 1), int))
 
 
 def test_a_continuous_nuisance_is_binned_evenly_but_subject_numbers_are_not(frame):
@@ -124,7 +124,7 @@ def test_windows_neither_overlap_nor_cross_a_recording_or_a_label(frame):
     assert (members.size() == 8).all()
     assert (members[["take", "y", "site"]].nunique() == 1).all(axis=None)
     np.testing.assert_allclose(result.examples.x[:, 0], members["x"].mean())
-    assert np.unique(result.recipe.spans(result.table)).tolist() == row.tolist()
+    assert np.unique(result.featurizer.spans(result.table)).tolist() == row.tolist()
 
 
 def test_window_statistics_tell_slow_waves_from_fast():

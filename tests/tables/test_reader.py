@@ -193,4 +193,4 @@ def test_lowered_limits_stop_a_small_file_that_unpacks_large_and_then_end():
     packed = gzip.compress(b"a,b\n" + b"1,2\n" * 300_000)
     with limits.divided_by(500), pytest.raises(InputError, match="limit of 1 MB"):
         parse_table(packed, "t.csv.gz")
-    assert limits.most_bytes() == limits.MAX_BYTES
+    assert limits.max_bytes() == limits.MAX_BYTES

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from sdhc.cli.options import pairs
+from sdhc.cli.options import parse_assignments
 from sdhc.config import MAX_MODES, Probabilities
 from sdhc.data import DATASETS
 from sdhc.data.coloured import hidden_share
@@ -207,7 +207,7 @@ def _typed_options(spec: DataSpec) -> dict[str, Any]:
     examples = spec.options or {"strength": 3, "steps": 800}
     placeholder = ", ".join(f"{name}={value}" for name, value in examples.items())
     written = links.text_input("set", "Other settings", placeholder=placeholder, help="As for the command's `--set`.")
-    return pairs([pair.strip() for pair in written.split(",") if pair.strip()])
+    return parse_assignments([pair.strip() for pair in written.split(",") if pair.strip()])
 
 
 def _wait_for_files(request: Request) -> None:

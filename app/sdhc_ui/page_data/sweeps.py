@@ -31,7 +31,7 @@ class VariedSetting:
 
 def max_cor_h(correlation: Correlation) -> float:
     """Rounded down to a slider's step."""
-    return math.floor(correlation.most * 100) / 100
+    return math.floor(correlation.max_cor_h * 100) / 100
 
 
 def _noise_levels(spec: DataSpec) -> list[float]:

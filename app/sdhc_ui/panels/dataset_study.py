@@ -13,7 +13,7 @@ from sdhc.errors import InputError
 from sdhc.evaluation.significance import LEVEL
 from sdhc.methods import METHODS
 from sdhc.reproduction.dataset_study import DatasetStudy
-from sdhc.reproduction.scores import published
+from sdhc.reproduction.published import published
 from sdhc.runs.request import Request
 from sdhc_ui import text
 from sdhc_ui.access import permissions

@@ -91,7 +91,7 @@ def show(
     configs = comparisons.with_limit(request)
     # Reading a source can take minutes, so it is left to the worker until a run shows that it has been done.
     backdrop = scenes.scene_of(configs[0], part).board if request.source is None else scenes.BARS_ONLY
-    preview = partial(pictures.live_field, backdrop.extent) if backdrop.extent else None
+    preview = partial(pictures.live_decision_map, backdrop.extent) if backdrop.extent else None
     with st.container(key=f"lead_{slot}"):
         results = page_training.collect(slot, configs, device, first_seed_need=Need.WEIGHTS, preview=preview)
     if results.runs:

@@ -97,7 +97,7 @@ def predictions(run: Run, scene: Scene, replay: bool = False) -> ScenePrediction
         return ScenePredictions(wrong, tile_labels=[scene.class_names[value] for value in predicted])
     moved_points = None if rows is scene.rows else board.points_of(rows.read().numpy(), truth)
     models = run.history() if replay and "snapshots" in run.arrays else [run.model]
-    return ScenePredictions(wrong, points=moved_points, field=pictures.fields(models, scene.board.extent))
+    return ScenePredictions(wrong, points=moved_points, field=pictures.decision_maps(models, scene.board.extent))
 
 
 def cached_predictions(run: Run, part: str, replay: bool) -> ScenePredictions:

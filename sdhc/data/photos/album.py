@@ -37,7 +37,7 @@ class Album:
     private: bool = False
     """Whether its features must not outlast the call, as an upload's must not."""
 
-    def featured(self, on_progress: OnProgress | None = None) -> Table:
+    def with_features(self, on_progress: OnProgress | None = None) -> Table:
         """The table with a column for each of a frozen ResNet-18's features."""
         keys = [digest(file) for file in self.files]
         features = frozen_features(keys, lambda row: read_picture(self.files[row]), on_progress, self.private)
@@ -57,7 +57,7 @@ class Album:
         split = self.table.get(SPLIT_COLUMN)
         if split is not None and split in others and given_split(self.table, split) is not None:
             others.remove(split)
-        table = self.featured(on_progress)
+        table = self.with_features(on_progress)
         features = [name for name in table.kinds if name not in self.table.kinds]
         prepared = prepare(table, replace(roles, ignore=[*others, *ignored], keep=[*kept, *features]))
         note = "Each image is described by a frozen ResNet-18, pretrained on ImageNet, from its middle square."
@@ -98,7 +98,7 @@ def open_album(source: Path | Upload, options: ReadOptions = DEFAULTS, labelled:
         options.refuse_unused("images without a table", *options.given())
         table = Table(pd.DataFrame({"img_filename": [str(image.path) for image in images]}))
     else:
-        table = parse_table(labels.read(limits.most_bytes()), labels.path.name, options)
+        table = parse_table(labels.read(limits.max_bytes()), labels.path.name, options)
     if len(table) > MAX_IMAGES:
         raise InputError(f"There are {len(table):,} images, and the limit is {MAX_IMAGES:,}. Use a sample of them.")
     limits.check_shape(len(table), FEATURE_COUNT)

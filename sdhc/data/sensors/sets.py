@@ -29,7 +29,7 @@ class SensorSet:
     urls: tuple[str, ...]
     read: Callable[[Path], Windows]
     targets: tuple[str, ...]
-    groups: int
+    folds: int
     """How many folds the nuisance values are divided into."""
     target_name: str = "activity"
     nuisance_name: str = "user"
@@ -50,7 +50,7 @@ class SensorSet:
     def build(self, config: DataConfig, seed: int) -> Dataset:
         assert config.fold is not None
         windows = _read_once(self.read, self.locate(config.source), config.fingerprint)
-        split = split_fold(windows, self.groups, config.fold, numpy_stream(seed, "validation"))
+        split = split_fold(windows, self.folds, config.fold, numpy_stream(seed, "validation"))
         # Training's nuisance values are numbered first, so that held-out ones add no gaps between them.
         seen = np.unique(windows.nuisance[np.r_[split.train, split.validation]])
         held_out = np.unique(windows.nuisance[split.test])
@@ -71,7 +71,7 @@ class SensorSet:
             modes=modes,
             kind="signals",
             summary=summary,
-            folds=self.groups,
+            folds=self.folds,
             fingerprint=self.fingerprint,
             needs_source=True,
             raw_features=False,
@@ -91,7 +91,7 @@ _WEARABLE = Recipe(
     encoder="activity-cnn", steps=400, pretraining=0.4, batch=32, rate=0.002, critic_rate=0.003, mode_weight=0.1
 )
 
-UCI_HAR = SensorSet("uci-har", uci_har.URLS, uci_har.read, uci_har.ACTIVITIES, groups=5).spec(
+UCI_HAR = SensorSet("uci-har", uci_har.URLS, uci_har.read, uci_har.ACTIVITIES, folds=5).spec(
     "UCI-HAR",
     "Six activities from a phone at the waist. The user is the nuisance. "
     "By Anguita, Ghio, Oneto, Parra and Reyes-Ortiz (2013), for non-commercial use.",
@@ -100,7 +100,7 @@ UCI_HAR = SensorSet("uci-har", uci_har.URLS, uci_har.read, uci_har.ACTIVITIES, g
     paper=Recipe.paper("activity-cnn", mode_weight=0.7, critic_steps=7, critic_rate=7e-4, constraint_rate=5e-4),
 )
 
-REALWORLD = SensorSet("realworld", realworld.URLS, realworld.read, realworld.ACTIVITIES, groups=5).spec(
+REALWORLD = SensorSet("realworld", realworld.URLS, realworld.read, realworld.ACTIVITIES, folds=5).spec(
     "RealWorld",
     "Eight activities from a sensor on the chest. The user is the nuisance. By Sztyler and Stuckenschmidt (2016).",
     modes=3,
@@ -108,7 +108,7 @@ REALWORLD = SensorSet("realworld", realworld.URLS, realworld.read, realworld.ACT
     paper=Recipe.paper("activity-cnn", mode_weight=0.1, critic_steps=7),
 )
 
-HHAR = SensorSet("hhar", hhar.URLS, hhar.read, hhar.ACTIVITIES, groups=3).spec(
+HHAR = SensorSet("hhar", hhar.URLS, hhar.read, hhar.ACTIVITIES, folds=3).spec(
     "HHAR",
     "Six activities from a Samsung phone. The user is the nuisance. By Stisen and others (2015).",
     modes=2,
@@ -117,7 +117,7 @@ HHAR = SensorSet("hhar", hhar.URLS, hhar.read, hhar.ACTIVITIES, groups=3).spec(
 )
 
 MFD = SensorSet(
-    "mfd", mfd.URLS, mfd.read, mfd.FAULTS, groups=4, target_name="fault", nuisance_name="operating condition"
+    "mfd", mfd.URLS, mfd.read, mfd.FAULTS, folds=4, target_name="fault", nuisance_name="operating condition"
 ).spec(
     "MFD",
     "Bearing faults from vibration. The operating condition is the nuisance. "

@@ -24,7 +24,7 @@ class Prepared:
 
     table: Table
     examples: Examples
-    recipe: Featurizer
+    featurizer: Featurizer
     example_of_rows: np.ndarray  # -1 for a row that was left out
     set_aside: dict[str, str]  # column: why
     notes: list[str]
