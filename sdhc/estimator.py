@@ -27,18 +27,20 @@ from sdhc.readers.limits import check_shape
 from sdhc.runs import checkpoint
 from sdhc.runs.run import Run
 
-DEFAULT_METHOD = "sd-hc-plus"
+NETWORK_METHOD = "sd-hc-plus"
+CLOSED_FORM_METHOD = "kernel-plus"
 
 
 class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):
-    """A small network that predicts a class without leaning on a nuisance, which only `fit` needs.
+    """A classifier for tables that predicts a class without leaning on a nuisance, which only `fit` needs.
 
     Features may be in any units and may hold NaN.
 
     Args:
-        method: A name in the method table.
-        steps: Training steps; None takes the default.
-        device: auto, cpu, cuda or mps.
+        method: A name in the method table. "auto" is kernel-plus, or the network sd-hc-plus if `steps` is set or
+            `fit` is given `modes`.
+        steps: A network's training steps; None takes the default.
+        device: Where a network trains: auto, cpu, cuda or mps.
         random_state: As elsewhere in scikit-learn.
 
     Attributes:
@@ -49,7 +51,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
     __metadata_request__fit: ClassVar = {"nuisance": True}
 
     def __init__(
-        self, method: str = DEFAULT_METHOD, steps: int | None = None, device: str = "auto", random_state: Any = 0
+        self, method: str = "auto", steps: int | None = None, device: str = "auto", random_state: Any = 0
     ) -> None:
         self.method = method
         self.steps = steps
@@ -75,7 +77,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
             groups: Each row's subject or recording, which the inner validation split keeps whole.
             modes: Each row's mode, where they are known.
             on_progress: Called as steps pass.
-            validation: True for the rows that only choose when to stop. By default some are drawn.
+            validation: True for rows not to learn from. They tell a network when to stop; by default some are drawn.
         """
         x, classes = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
         check_classification_targets(classes)
@@ -84,7 +86,9 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         if len(self.classes_) < 2:
             raise InputError("y holds only one class. It needs two or more.")
         check_values("target", "y", self.classes_.tolist())
-        if nuisance is None and self.method != "base":
+        method = self._choose_method(has_modes=modes is not None)
+        uses_nuisance = method not in ("base", "kernel")
+        if nuisance is None and uses_nuisance:
             warnings.warn("With no nuisance there is nothing to remove. Call fit(X, y, nuisance=...).", stacklevel=2)
         nuisance_codes = _nuisance_codes(nuisance, len(x))
         recordings = np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes
@@ -95,22 +99,32 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         features = Features(self.scaling_(x), target, nuisance_codes, len(self.classes_), recordings)
         if modes is not None:
             self.modes_ = Modes.from_clusters(features, label_array("mode", modes, len(x)).codes).within_class()
-        elif nuisance is not None and METHODS[self.method].modes:
+        elif nuisance is not None and (METHODS[method].modes or method == CLOSED_FORM_METHOD):
             self.modes_ = find_modes(features, numpy_stream(seed, "modes")).within_class()
         else:
             self.modes_ = np.zeros(len(x), int)
         (run,) = train_on_table(
             features,
             self.modes_,
-            [self.method],
+            [method],
             seed,
             validating=validating,
             steps=self.steps,
             device=self.device,
             on_progress=on_progress,
         )
-        self.run_ = Run(run.config, {"validation": run.scores["validation"]}, weights=run.weights)
+        was_validated = validating.any() or not METHODS[method].closed_form
+        scores = {"validation": run.scores["validation"]} if was_validated else {}
+        self.run_ = Run(run.config, scores, weights=run.weights)
         return self
+
+    def _choose_method(self, has_modes: bool) -> str:
+        needs_a_network = self.steps is not None or has_modes
+        if self.method == "auto":
+            return NETWORK_METHOD if needs_a_network else CLOSED_FORM_METHOD
+        if needs_a_network and METHODS[self.method].closed_form:
+            raise InputError(f"{self.method} takes no steps and no modes. Leave them out, or choose {NETWORK_METHOD}.")
+        return self.method
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Class probabilities, for a world in which the nuisance says nothing about the mode."""
@@ -144,7 +158,8 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
     @classmethod
     def load(cls, source: str | Path | Run) -> Self:
         run = source if isinstance(source, Run) else checkpoint.load(source)
-        self = cls(run.config.method, run.config.recipe.steps)
+        is_network = run.config.recipe.encoder != "kernel"
+        self = cls(run.config.method, run.config.recipe.steps if is_network else None)
         try:
             state = run.extras["classifier"]
             self.classes_ = np.array(state["classes"])

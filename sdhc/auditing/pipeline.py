@@ -17,8 +17,9 @@ from sdhc.data.tables.prepare import Prepared, prepare
 from sdhc.data.tables.roles import Roles
 from sdhc.data.tables.scaling import Scaling
 from sdhc.errors import InputError
-from sdhc.estimator import DEFAULT_METHOD, SDHCClassifier
+from sdhc.estimator import SDHCClassifier
 from sdhc.execution.tables import check_methods, find_modes, scaled_features
+from sdhc.methods import METHODS
 from sdhc.progress import OnProgress, Progress, as_step, ignore_progress
 from sdhc.randomness import numpy_stream
 from sdhc.readers.labels import Spellings
@@ -27,6 +28,7 @@ from sdhc.readers.table import Table
 from sdhc.readers.table_files import open_table
 from sdhc.training import devices
 
+DEFAULT_METHOD = "sd-hc-plus"
 MAPPED_CLASSES = 4
 
 
@@ -138,7 +140,7 @@ def _fit_for_export(classifier: SDHCClassifier, examples: Examples, modes: np.nd
         np.array(examples.target.names)[examples.target.codes[usable]],
         nuisance=examples.nuisance.codes[usable],
         groups=examples.recordings[usable],
-        modes=modes[usable],
+        modes=None if METHODS[classifier.method].closed_form else modes[usable],
         on_progress=on_progress,
         validation=examples.in_part(VALIDATION)[usable],
     )

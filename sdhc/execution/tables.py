@@ -14,7 +14,7 @@ from sdhc.data.dataset import TARGET
 from sdhc.data.tables.dataset import TABLE, table_rows
 from sdhc.data.tables.examples import Examples
 from sdhc.data.tables.scaling import Scaling
-from sdhc.data.tables.splitting import hold_out_validation
+from sdhc.data.tables.splitting import MAX_VALIDATION_ROWS, hold_out_validation
 from sdhc.discovery import DISCOVERIES
 from sdhc.discovery.modes import Features, Modes
 from sdhc.errors import InputError
@@ -71,11 +71,13 @@ def train_on_table(
     check_methods(methods)
     assert features.recordings is not None
     nuisance_values = int(features.nuisance.max()) + 1
-    if not validating.any():
+    stops_early = not all(METHODS[method].closed_form for method in methods)
+    if stops_early and not validating.any():
         cells = modes * nuisance_values + features.nuisance
         validating = hold_out_validation(features.target, cells, features.recordings, numpy_stream(seed, "validation"))
     train = np.flatnonzero(~validating)
-    validation = np.flatnonzero(validating) if validating.any() else train  # A tiny table has no rows to spare.
+    # A tiny table has no rows to spare, and a closed-form method needs none.
+    validation = np.flatnonzero(validating) if validating.any() else train[:MAX_VALIDATION_ROWS]
 
     rows = table_rows(features.x, features.target, features.nuisance, features.recordings)
     names = [("target", _numerals(features.classes)), ("nuisance", _numerals(nuisance_values))]

@@ -1,9 +1,11 @@
 """The method table, and the table of pre-trainings that discovery can start from."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sdhc.methods.independence import Independence, WassersteinIndependence
+from sdhc.methods.kernel.ridge import solve_kernel_ridge
 from sdhc.methods.method import ATTRIBUTES, Method, Stage, Term
 from sdhc.methods.pretraining import BetaTcVae, BetaVae, InfoNce, Reconstruction
 from sdhc.methods.sampling import Corrupt, Transport, balance_cells, balance_groups
@@ -95,6 +97,22 @@ METHODS = Registry[Method](
             origin="ours",
             colour="#009E73",
             summary="Not from the paper: balances the nuisance within each discovered mode, with no adversary.",
+        ),
+        "kernel": Method(
+            "Kernel",
+            (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects=False)),),
+            encoder="kernel",
+            origin="reference",
+            colour="#7D7461",
+            summary="For tables: kernel ridge regression, which knows nothing of the nuisance.",
+        ),
+        "kernel-plus": Method(
+            "Kernel+",
+            (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects=True)),),
+            encoder="kernel",
+            origin="ours",
+            colour="#117733",
+            summary="For tables, and not from the paper: Kernel, with larger margins for rows whose nuisance is rare.",
         ),
         "balanced": _literature(
             "Balanced", "#D55E00", "Draws each visible (target, nuisance) group equally.", Stage(weigh=balance_groups)

@@ -12,6 +12,7 @@ from sdhc.methods.custom import Constraint, CustomAdversary, CustomPenalty
 from sdhc.methods.objective import Objective
 from sdhc.methods.sampling import Alter, Weigh
 from sdhc.methods.supervised import AttributeLoss
+from sdhc.networks.model import Model
 
 
 class Term:
@@ -43,6 +44,8 @@ class Stage:
     """How many times each row appears in its batch."""
     refit: bool = False
     """Train only the predictors, on the validation rows."""
+    solve: Callable[[Model, Rows, int], None] | None = None
+    """From the training rows and the seed, fits the model in closed form. Such a stage takes no gradient steps."""
 
     @property
     def pairs(self) -> bool:
@@ -69,9 +72,15 @@ class Method:
     """Whether it gets the data with the nuisance taken out."""
     fixed: Mapping[str, Option] = field(default_factory=dict)
     """Changes to the paper schedule's recipe that are part of the method's definition."""
+    encoder: str | None = None
+    """The encoder that a closed-form method fits. No setting of the recipe applies to such a method."""
     origin: Literal["paper", "ours", "literature", "reference", "plug-in"] = "plug-in"
     colour: str = "#8C8C8C"
     summary: str = ""
+
+    @property
+    def closed_form(self) -> bool:
+        return any(stage.solve for stage in self.stages)
 
     @property
     def tunable(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sdhc.networks.kernel import MAX_LANDMARKS, KernelFeatures
 from sdhc.networks.mlp import mlp, pool_2x2
 from sdhc.networks.resnet import ResNet18
 from sdhc.networks.signals import activity_encoder, vibration_encoder
@@ -41,6 +42,7 @@ ENCODERS = Registry[Encoder](
         "mlp": _mlp(128, batch_norm=True),
         "mlp-pooled": replace(_mlp(128, batch_norm=True), reduce=pool_2x2, companion=_mlp(16, batch_norm=True)),
         "table": _mlp(64, standardise=True),
+        "kernel": Encoder(KernelFeatures, MAX_LANDMARKS),
         "activity-cnn": Encoder(lambda shape: activity_encoder(shape[0]), 128),
         "vibration-cnn": Encoder(lambda shape: vibration_encoder(shape[0]), 128),
         "resnet18": Encoder(lambda _: ResNet18(pretrained=True), 512),

@@ -126,9 +126,8 @@ class Request(Frozen):
         spec = self.spec
         method = METHODS[method_name]
         recipe = self._recipe(method_name)
-        if not applies(method_name, spec):
-            lacking = "true modes" if method.modes == "true" else "way to take the nuisance out"
-            raise InputError(f"{method.label} cannot run on {spec.label}, which has no {lacking}. Leave it out.")
+        if lacking := _what_is_lacking(method_name, spec):
+            raise InputError(f"{method.label} cannot run on {spec.label}, which {lacking}. Leave it out.")
         DISCOVERIES.check(self.chosen_discovery)
         ENCODERS.check(recipe.encoder)
         discovers = method.modes == "discovered"
@@ -185,6 +184,8 @@ class Request(Frozen):
         changes |= {name: value for name, value in self.options.items() if name not in spec.options}
         recipe = default.replace(**changes)
 
+        if method.encoder is not None:
+            return Recipe(encoder=method.encoder, steps=1)
         if not method.modes:
             recipe = recipe.replace(mode_weight=default.mode_weight)
         if not method.tunable:
@@ -225,6 +226,16 @@ def _has_true_modes(spec: DataSpec) -> bool:
     return any(attribute.modes for attribute in spec.attributes)
 
 
-def applies(name: str, spec: DataSpec) -> bool:
-    method = METHODS[name]
-    return (method.modes != "true" or _has_true_modes(spec)) and (not method.blind or spec.correlation is not None)
+def applies(method_name: str, spec: DataSpec) -> bool:
+    return not _what_is_lacking(method_name, spec)
+
+
+def _what_is_lacking(method_name: str, spec: DataSpec) -> str:
+    method = METHODS[method_name]
+    if method.modes == "true" and not _has_true_modes(spec):
+        return "has no true modes"
+    if method.blind and spec.correlation is None:
+        return "has no way to take the nuisance out"
+    if method.closed_form and not spec.is_table:
+        return "is no table of features"
+    return ""

@@ -30,7 +30,15 @@ def train(jobs: Sequence[Job], device: torch.device, report: Callable[[], None] 
         report: Called as steps pass, after the jobs' own callbacks. An exception from it stops the training.
     """
     devices.keep_freed_memory()
-    for group in _group_into_stacks(jobs, devices.capacity(device)):
+    for job in jobs:
+        if job.stage.solve is not None:
+            started = time.perf_counter()
+            job.stage.solve(job.model, job.rows, job.seed)
+            job.seconds = time.perf_counter() - started
+            job.step = job.steps
+            report()
+    by_gradient = [job for job in jobs if job.stage.solve is None]
+    for group in _group_into_stacks(by_gradient, devices.capacity(device)):
         _train_or_split(group, device, report)
 
 

@@ -11,7 +11,7 @@ from sdhc.runs import checkpoint
 from sdhc.training import devices, graphs
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
-BUILT_IN = [name for name, method in sdhc.METHODS.items() if method.origin != "plug-in"]
+BUILT_IN = [name for name, method in sdhc.METHODS.items() if method.origin != "plug-in" and not method.closed_form]
 
 
 def on_cuda(data="toy", **settings):

@@ -10,7 +10,7 @@ import sdhc
 from sdhc.data.dataset import Split
 from sdhc.runs.run import dataset
 
-METHODS = list(sdhc.METHODS)
+METHODS = [name for name, method in sdhc.METHODS.items() if not method.closed_form]
 DISCOVERIES = list(sdhc.DISCOVERIES)
 SHORT = {"toy": {"steps": 120}, "toy4": {"steps": 60, "strength": 0.3}, "few-digits": {"steps": 40, "batch": 64}}
 

@@ -10,10 +10,10 @@ from torch import nn
 import sdhc
 from sdhc.config import Recipe
 from sdhc.data import toy
+from sdhc.execution.comparing import compare_configs
 from sdhc.networks import Encoder
 from sdhc.networks.model import Model
 from sdhc.paths import BUNDLE
-from sdhc.execution.comparing import compare_configs
 from sdhc.runs.fitting import RunInput, fit
 from sdhc.runs.run import dataset
 from sdhc.training import devices, loop
@@ -197,7 +197,7 @@ def test_no_step_reads_a_value_back_from_the_device(schedule, monkeypatch):
             step(*arguments)
 
     monkeypatch.setattr(Stack, "step", watched)
-    methods = [name for name, method in sdhc.METHODS.items() if method.origin != "plug-in"]
+    methods = [name for name, method in sdhc.METHODS.items() if method.origin != "plug-in" and not method.closed_form]
     compare_configs(configs(methods=methods, schedule=schedule, options={"steps": 1}), "cpu", cache=False)
     # Indexing is tagged for the sake of boolean masks; these are all integer indices.
     assert seen - {"aten::index.Tensor"} == {"ran"}

@@ -97,5 +97,6 @@ TABLE = DataSpec(
     options=dict.fromkeys(ROLE_OPTIONS + READ_OPTIONS, UNSET),
     fingerprint=_fingerprint,
     needs_source=True,
+    is_table=True,
     discovery="cell-wise-confirmed",
 )
