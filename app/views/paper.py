@@ -73,7 +73,7 @@ def show_overview(report: Reproduction) -> None:
     for heading, counts in reproduction.tallies(report).items():
         badges = [badge(verdict, f"{verdict}: {count}") for verdict, count in counts.items()]
         st.markdown(" ".join([f"**{heading}**", *badges]))
-    st.caption(f"{reproduction.schedules(report)} {RULE}")
+    st.caption(f"{reproduction.schedule_caveat(report)} {RULE}")
     for heading, outcomes in report.sections().items():
         rows = [
             claim_row(finding, prefix=f":gray[{outcome.title}.] ")
@@ -84,7 +84,7 @@ def show_overview(report: Reproduction) -> None:
             st.subheader(heading, anchor=False)
             show_table(pd.DataFrame(rows))
     if report.missing:
-        st.caption(f"Not measured: {reproduction.lacking(report)}.")
+        st.caption(f"Not measured: {reproduction.describe_missing(report)}.")
 
 
 def show_page() -> None:

@@ -50,7 +50,9 @@ def _cluster_each_class(x: np.ndarray, target: np.ndarray, rng: np.random.Genera
         distinct_points = len(np.unique(points @ rng.standard_normal(x.shape[1])))
         for clusters, count in zip(clusterings, CLUSTER_COUNTS, strict=True):
             seed = int(rng.integers(2**31))
-            k_means = KMeans(min(count, distinct_points), init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=seed)
+            k_means = KMeans(
+                min(count, distinct_points), init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=seed
+            )
             clusters[rows] += k_means.fit_predict(points)
     return clusterings
 

@@ -55,7 +55,9 @@ class ArchiveMember:
     def read(self, limit: int = MAX_BYTES_IN_MEMORY) -> bytes:
         """The whole file, unless it is larger than `limit` bytes."""
         if self.size > limit:
-            raise InputError(f"{self.path} holds {self.size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB a file.")
+            raise limits.TooLargeError(
+                f"{self.path} holds {self.size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB a file."
+            )
         with self.open() as file:
             # Asking for the declared size stops a zip that lies about it from unpacking any further.
             return file.read(self.size)
@@ -135,7 +137,7 @@ def _list_zip(
     size = sum(entry.file_size for entry in entries)
     max_size = limits.max_archive_bytes()
     if size > max_size:
-        raise InputError(
+        raise limits.TooLargeError(
             f"{name} unpacks to {size / 1e6:,.0f} MB; the limit is {max_size / 1e6:,.0f} MB. Zip a part of it."
         )
     # zipfile can bound how far it unpacks for these two methods only.

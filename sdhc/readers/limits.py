@@ -17,6 +17,10 @@ MAX_ARCHIVE_BYTES = 20 * 10**9  # of what a zip of images or recordings unpacks 
 _divisor = ContextVar("divisor", default=1)
 
 
+class TooLargeError(InputError):
+    """Input is past one of the limits that `divided_by` lowers."""
+
+
 @contextmanager
 def divided_by(divisor: int) -> Iterator[None]:
     """Lower the limits on bytes and cells in this thread, as a server does for its visitors."""
@@ -45,7 +49,7 @@ def checked_zip(content: bytes) -> zipfile.ZipFile:
 
 def check_bytes(size: int) -> None:
     if size > max_bytes():
-        raise InputError(
+        raise TooLargeError(
             f"The file holds more than the limit of {max_bytes() // 10**6} MB, packed or unpacked. "
             "Save a sample of its rows, or only the columns you need."
         )
@@ -58,7 +62,8 @@ def check_shape(rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS // _divisor.get(), "cells"),
     ):
         if count > limit:
-            raise InputError(
+            error = TooLargeError if what == "cells" else InputError
+            raise error(
                 f"The table has {count:,} {what} or more, and the limit is {limit:,}. "
                 "Save a sample of its rows, or only the columns you need."
             )

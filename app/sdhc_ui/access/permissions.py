@@ -1,7 +1,6 @@
 """Who may do what. The host has opened the secret link that the server prints; everyone else is a visitor."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -17,8 +16,6 @@ VISITOR_RUNS = 300
 VISITOR_SLOW_RUNS = 30
 VISITOR_SECONDS = 300.0
 VISITOR_UPLOAD_MB = 20
-_LOWERED_LIMIT = re.compile(r"the limit (is|of) [\d,]+ MB|cells or more, and the limit is")
-"""How the readers word the limits on bytes and cells. Those on rows and columns are the same for the host."""
 
 
 def is_host() -> bool:
@@ -58,10 +55,8 @@ def table_limits() -> Iterator[None]:
     try:
         with limits.divided_by(limits.MAX_BYTES // (VISITOR_UPLOAD_MB * 10**6)):
             yield
-    except InputError as error:
-        if _LOWERED_LIMIT.search(str(error)):
-            raise InputError(f"{error} {how_to_be_host()}") from error
-        raise
+    except limits.TooLargeError as error:
+        raise InputError(f"{error} {how_to_be_host()}") from error
 
 
 def check_runs(configs: Sequence[RunConfig], quick: bool) -> None:
