@@ -17,6 +17,7 @@ SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
 UV = "uv==0.14.0"
 WHEELS_ONLY = "--only-binary=:all:"
+PYTEST = ["pytest", "--numprocesses=2", "--dist=loadgroup"]
 
 
 def run(*command: object, failure: str) -> None:
@@ -92,7 +93,7 @@ def set_up(requirements: str) -> None:
 
 def main(arguments: list[str]) -> int:
     testing = arguments[:1] == ["test"]
-    command = ["pytest", *arguments[1:]] if testing else ["streamlit", "run", "app/main.py", *arguments]
+    command = [*PYTEST, *arguments[1:]] if testing else ["streamlit", "run", "app/main.py", *arguments]
     try:
         set_up("requirements-dev.txt" if testing else "requirements.txt")
         return subprocess.call([str(ENVIRONMENT / SCRIPTS / "python"), "-m", *command], cwd=ROOT)

@@ -79,7 +79,7 @@ def test_a_diverged_run_fails_alone():
 def test_neither_true_modes_nor_test_rows_reach_training(method):
     (config,) = configs(methods=method)
     data = dataset(config.data, 0)
-    train, validation = (replace(split, modes=split.true_modes.flip(0)) for split in (data.train, data.validation))
+    train, validation = (replace(split, true_modes=split.true_modes.flip(0)) for split in (data.train, data.validation))
     spoilt = replace(data, train=train, validation=validation, test=replace(data.test, rows=data.test.rows.under(1)))
     alike(*(fit([RunInput(config, one)], CPU)[0] for one in (data, spoilt)))
 
@@ -210,7 +210,7 @@ def test_the_spin_count_is_set_before_torch_loads_only_on_request_and_never_over
     program = f"""
 import os, sys
 before = dict(os.environ)
-from sdhc.training.openmp import limit_spin_waiting
+from sdhc.openmp import limit_spin_waiting
 assert os.environ == before and "torch" not in sys.modules
 limit_spin_waiting()
 assert os.environ.get("GOMP_SPINCOUNT") == {expected!r}
