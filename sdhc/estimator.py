@@ -29,6 +29,8 @@ from sdhc.runs.run import Run
 
 NETWORK_METHOD = "sd-hc-plus"
 CLOSED_FORM_METHOD = "kernel-plus"
+PLAIN_METHODS = ("base", "kernel")
+"""These ignore the nuisance."""
 
 
 class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -45,7 +47,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
 
     Attributes:
         classes_: The labels, in the order of `predict_proba`'s columns.
-        modes_: Each training row's mode within its class.
+        modes_: Each fitted row's mode within its class. A saved model does not keep them.
     """
 
     __metadata_request__fit: ClassVar = {"nuisance": True}
@@ -77,7 +79,8 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
             groups: Each row's subject or recording, which the inner validation split keeps whole.
             modes: Each row's mode, where they are known.
             on_progress: Called as steps pass.
-            validation: True for rows not to learn from. They tell a network when to stop; by default some are drawn.
+            validation: True for rows to keep out of training. They tell a network when to stop; by default some are
+                drawn.
         """
         x, classes = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
         check_classification_targets(classes)
@@ -87,8 +90,7 @@ class SDHCClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
             raise InputError("y holds only one class. It needs two or more.")
         check_values("target", "y", self.classes_.tolist())
         method = self._choose_method(has_modes=modes is not None)
-        uses_nuisance = method not in ("base", "kernel")
-        if nuisance is None and uses_nuisance:
+        if nuisance is None and method not in PLAIN_METHODS:
             warnings.warn("With no nuisance there is nothing to remove. Call fit(X, y, nuisance=...).", stacklevel=2)
         nuisance_codes = _nuisance_codes(nuisance, len(x))
         recordings = np.arange(len(x)) if groups is None else label_array("group", groups, len(x)).codes

@@ -93,7 +93,10 @@ def test_a_platform_without_wheels_gets_a_message_before_anything_is_made(clone,
 
 @pytest.mark.parametrize(
     ("arguments", "command"),
-    [(["--server.port=1"], ["streamlit", "run", "app/main.py", "--server.port=1"]), (["test", "-q"], ["pytest", "-q"])],
+    [
+        (["--server.port=1"], ["streamlit", "run", "app/main.py", "--server.port=1"]),
+        (["test", "-q"], ["pytest", "--numprocesses=2", "--dist=loadgroup", "-q"]),
+    ],
 )
 def test_flags_reach_the_app_or_the_tests(clone, monkeypatch, arguments, command):
     main = runpy.run_path(str(clone / "run.py"))["main"]

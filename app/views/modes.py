@@ -17,7 +17,7 @@ from sdhc.runs.request import Request
 from sdhc.runs.run import Run, dataset
 from sdhc_ui import text
 from sdhc_ui.background import page_training, slots
-from sdhc_ui.background.work_items import Priority, is_quick
+from sdhc_ui.background.work_items import Priority, is_interactive
 from sdhc_ui.controls import links, sidebar
 from sdhc_ui.page_data import comparisons, projections
 from sdhc_ui.page_data.sweeps import AXES, SWEEP_SEEDS, PageSweep, chosen_count
@@ -73,7 +73,7 @@ def show_counts(table: pd.DataFrame, best_count: int | None, auto_run: Run | Non
 def show_elbow_and_bic(run: Run, layout: Mapping[str, Any]) -> list[go.Figure]:
     records = run.extras.get("count_curves")
     if not records:
-        work = projections.as_work(projections.elbow_and_bic, run, Priority.of(is_quick(run.config)))
+        work = projections.as_work(projections.elbow_and_bic, run, Priority.of(is_interactive(run.config)))
         records = slots.result_of("curves", work)
     if not records:
         return []

@@ -8,6 +8,7 @@ from sdhc.data.correlation import mutual_information
 from sdhc.discovery.projection import compact, members
 
 DRAWS = 399
+SIGNIFICANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Dependence:
     p: float
     """The share of shuffles of the nuisance that gave as much."""
     chance: float
-    """What one shuffle in a hundred exceeds: less than this cannot be seen."""
+    """The least value that would be significant."""
 
     def __str__(self) -> str:
         if self == NO_MODES:
@@ -77,5 +78,5 @@ def measure_dependence(
         low=low,
         high=high,
         p=(1 + int((shuffled >= observed - 1e-12).sum())) / (1 + DRAWS),
-        chance=float(np.quantile(shuffled, 0.99) - shuffled.mean()),
+        chance=float(np.quantile(shuffled, 1 - SIGNIFICANCE) - shuffled.mean()),
     )

@@ -6,14 +6,13 @@ from typing import Literal
 import numpy as np
 from scipy.special import entr
 
-from sdhc.auditing.dependence import Dependence, measure_dependence
+from sdhc.auditing.dependence import SIGNIFICANCE, Dependence, measure_dependence
 from sdhc.data.tables.examples import Examples
 from sdhc.discovery.projection import compact, members
 from sdhc.discovery.table_modes import excess_information, independent_rows
 
 Verdict = Literal["hidden-correlation", "attribute-correlation", "none", "undetermined"]
 
-SIGNIFICANCE = 0.01
 NOTABLE_NATS = 0.02
 """The paper's weakest hidden correlation."""
 STRONG_NATS = 0.1

@@ -1,4 +1,4 @@
-"""The paired t-test behind every star and verdict."""
+"""The paired t-test behind the stars and the claims of the reproduced tables."""
 
 import numpy as np
 import scipy

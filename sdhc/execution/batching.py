@@ -26,7 +26,7 @@ def make_batches(
     same_source: dict[Hashable, list[Task]] = defaultdict(list)
     for task in tasks:
         data = task.config.data
-        same_source[data.name, data.fingerprint, task.config.schedule, task.is_reproducible].append(task)
+        same_source[data.name, data.fingerprint, task.config.schedule, task.is_portable].append(task)
     batches = []
     for group in same_source.values():
         if any(task.config.key not in finished for task in group):

@@ -84,8 +84,8 @@ def _train(
     batches: Sequence[Batch], resources: Resources, on_progress_in: Callable[[Batch], OnProgress]
 ) -> Iterator[Outcomes]:
     """Choose a back end for each batch."""
-    portable = [batch for batch in batches if batch[0].is_reproducible]
-    left_here = [batch for batch in batches if not batch[0].is_reproducible]
+    portable = [batch for batch in batches if batch[0].is_portable]
+    left_here = [batch for batch in batches if not batch[0].is_portable]
     workers = min(resources.local_workers, len(portable))
     if resources.scheduler and portable:
         yield from backends.on_cluster(portable, resources.device, resources.scheduler)

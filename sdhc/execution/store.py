@@ -36,7 +36,7 @@ def trash() -> RunFolder:
 
 def find(tasks: Iterable[Task]) -> Outcomes:
     """The outcomes that need no training, as they are cached or shipped."""
-    cache_keys = [(task, _cache_key(task)) for task in tasks if task.is_reproducible]
+    cache_keys = [(task, _cache_key(task)) for task in tasks if task.is_portable]
     cached = cache.read(key for _, key in cache_keys)
     outcomes: Outcomes = {}
     for task, key in cache_keys:
@@ -55,7 +55,7 @@ def remember(tasks: Sequence[Task], outcomes: Outcomes) -> None:
     contents = {}
     for task in tasks:
         outcome = outcomes[task.config.key]
-        if task.is_reproducible and (task.need is Need.SCORES or isinstance(outcome, Run)):
+        if task.is_portable and (task.need is Need.SCORES or isinstance(outcome, Run)):
             contents[_cache_key(task)] = _encode(task, outcome)
     cache.write(contents)
 

@@ -39,7 +39,7 @@ class Task:
     """Modes that the caller has found already."""
 
     @property
-    def is_reproducible(self) -> bool:
+    def is_portable(self) -> bool:
         """Whether its config alone defines it, so that it may be cached or sent to another process.
 
         A method that a notebook added, for one, exists in this process only.

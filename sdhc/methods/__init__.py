@@ -100,7 +100,7 @@ METHODS = Registry[Method](
         ),
         "kernel": Method(
             "Kernel",
-            (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects=False)),),
+            (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects_for_nuisance=False)),),
             encoder="kernel",
             origin="reference",
             colour="#7D7461",
@@ -108,7 +108,7 @@ METHODS = Registry[Method](
         ),
         "kernel-plus": Method(
             "Kernel+",
-            (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects=True)),),
+            (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects_for_nuisance=True)),),
             encoder="kernel",
             origin="ours",
             colour="#117733",

@@ -48,7 +48,7 @@ class Stage:
     """From the training rows and the seed, fits the model in closed form. Such a stage takes no gradient steps."""
 
     @property
-    def pairs(self) -> bool:
+    def reads_nuisances(self) -> bool:
         """Whether it needs an encoder for every attribute, the nuisances included."""
         return any(term.objective.pairs for term in self.terms)
 

@@ -67,7 +67,7 @@ class _RunState:
 
     def new_model(self, stages: Sequence[Stage]) -> Model:
         """It has encoders for the nuisances only if some loss reads them."""
-        reads_nuisances = any(stage.pairs for stage in stages)
+        reads_nuisances = any(stage.reads_nuisances for stage in stages)
         attributes = self.data.attributes if reads_nuisances else self.data.attributes[: self.data.scored]
         value_counts = [len(attribute.values) for attribute in attributes]
         rows = self.data.train.rows
@@ -178,7 +178,7 @@ def _start_next_stage(state: _RunState) -> Job:
         )
     if state.config.recipe.early_stopping and not stage.refit:
         job.callbacks.append(EarlyStopping(validation_rows, state.modes.validation))
-    lies_in_a_plane = model.centre.shape == (2,)
+    lies_in_a_plane = state.data.train.rows.shape == (2,)
     if lies_in_a_plane:
         job.callbacks.append(state.snapshots)
     state.jobs.append(job)
@@ -189,7 +189,7 @@ def _finish(state: _RunState) -> Run | Failure:
     config = state.config
     data = state.data
     job = state.jobs[0]
-    if job.diverged:
+    if job.diverged or (state.pretrained and state.pretrained.diverged):
         cause = f"{state.method.label} diverged on seed {config.seed}."
         return Failure(config, f"{cause} Lower its rate or its strength, and train it again.")
     modes = state.modes

@@ -11,7 +11,7 @@ from sdhc.runs.run import Failure
 from sdhc_ui.background import fair_queue
 from sdhc_ui.background.fair_queue import FairQueue
 from sdhc_ui.background.ticket import TicketState
-from sdhc_ui.background.work_items import Call, Priority, Training, run_stack
+from sdhc_ui.background.work_items import Call, Priority, Training, run_bundle
 
 
 @pytest.fixture
@@ -38,6 +38,12 @@ def finish_next(queue, size=0):
     (ticket,) = take(queue)
     queue.finish(ticket, "result", size)
     return ticket.key
+
+
+def test_work_that_a_visitor_asked_for_first_has_no_time_limit_once_the_host_wants_it(queue):
+    (ticket,) = queue.submit("visitor", "a", calls("shared"), time_limit=300)
+    queue.submit("host", "a", calls("shared"))
+    assert ticket.time_limit == float("inf")
 
 
 def test_owners_take_turns_and_see_their_places(queue):
@@ -112,7 +118,7 @@ def test_waiting_runs_share_a_stack_and_only_the_store_keeps_them(queue):
     low_noise, high_noise, diverging = works = [training(0.1), training(0.7), training(0.3, rate=1e38)]
     tickets = [queue.submit(f"student {number}", "a", [work])[0] for number, work in enumerate(works)]
     assert take(queue) == tickets
-    for ticket, result in zip(tickets, run_stack(works, ignore_progress), strict=True):
+    for ticket, result in zip(tickets, run_bundle(works, ignore_progress), strict=True):
         queue.finish(ticket, result, 0)
 
     assert not any(queue.find(work.key) for work in works)
@@ -127,5 +133,5 @@ def test_waiting_runs_share_a_stack_and_only_the_store_keeps_them(queue):
 def test_runs_that_the_store_cannot_keep_come_back_as_the_result(monkeypatch):
     monkeypatch.setattr(cache, "write", lambda contents: None)
     work = training(0.45)
-    (result,) = run_stack([work], ignore_progress)
+    (result,) = run_bundle([work], ignore_progress)
     assert [run.config for run in work.outcomes(result).values() if run.weights] == list(work.configs)

@@ -4,8 +4,10 @@ import pytest
 import torch
 
 import sdhc
+from sdhc.methods import PRETRAININGS
 from sdhc.runs.callbacks import validate
 from sdhc.runs.run import dataset
+from sdhc.training.loop import train
 
 
 @pytest.mark.parametrize("name", sdhc.DATASETS)
@@ -41,3 +43,15 @@ def test_sd_hc_j_labels_validation_rows_as_it_last_labelled_the_training_rows():
     distances[data.validation.rows.target[:, None] != data.train.rows.target] = torch.inf
     of_nearest_training_row = run.arrays["modes"][distances.argmin(1)]
     assert (run.arrays["validation_modes"] == of_nearest_training_row).float().mean() > 0.93
+
+
+def test_a_run_whose_pretraining_diverged_is_a_failure_and_not_a_run_with_meaningless_modes(monkeypatch):
+    def spoiling_pretraining(jobs, device, report):
+        train(jobs, device, report)
+        for job in jobs:
+            if job.stage is PRETRAININGS["base"]:
+                job.model.heads[0].bias.data.fill_(torch.nan)
+
+    monkeypatch.setattr("sdhc.runs.fitting.train", spoiling_pretraining)
+    result = sdhc.compare(methods="sd-hc,sd-hc-t", discovery="base", options={"steps": 5}, cache=False)
+    assert [failure.config.method for failure in result.failures] == ["sd-hc"]

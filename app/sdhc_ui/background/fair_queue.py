@@ -1,4 +1,4 @@
-"""The bounded queue in which visitors take turns. It only decides whose turn it is; `worker_pool` runs the work.
+"""The bounded queue in which visitors take turns. `turn_order` says who is next, and `worker_pool` runs the work.
 
 An owner keeps named slots, and each slot holds the tickets that it last asked for. Equal work has one ticket whoever
 asks, and a ticket is dropped once its last slot asks for something else.
@@ -44,6 +44,8 @@ class FairQueue:
         with self._changed:
             held = {ticket.key: ticket for ticket in self.held(owner, slot) if ticket.state is not TicketState.DROPPED}
             tickets = [held.get(work.key) or self.find(work.key) or Ticket(work, owner, time_limit) for work in works]
+            for ticket in tickets:  # The host has no limit, even on work that a visitor asked for first.
+                ticket.time_limit = max(ticket.time_limit, time_limit)
             self._hold(owner, slot, tickets)
             new = [ticket for ticket in tickets if not ticket.has_ended and ticket.key not in self._active]
             if new and not self._make_room(owner, len(new)):
@@ -106,22 +108,22 @@ class FairQueue:
             self._changed.wait_for(lambda: self.worker_count >= worker_count)
 
     def take(self, is_alive: Callable[[], bool]) -> list[Ticket]:
-        """Wait for the stack that a worker should run next. It is empty if the worker dies meanwhile."""
+        """Wait for the bundle that a worker should run next. It is empty if the worker dies meanwhile."""
         with self._changed:
             self._idle_workers += 1
-            stack: list[Ticket] = []
-            while not stack and is_alive():
+            bundle: list[Ticket] = []
+            while not bundle and is_alive():
                 running = self._in_state(TicketState.RUNNING)
-                stack = turn_order.next_stack(self.line(), running, self.worker_count, self._idle_workers)
-                if not stack:
+                bundle = turn_order.next_bundle(self.line(), running, self.worker_count, self._idle_workers)
+                if not bundle:
                     self._changed.wait(1)
             self._idle_workers -= 1
             present_owners = {owner for owner, _ in self._slots}
-            for ticket in stack:
+            for ticket in bundle:
                 ticket.state = TicketState.RUNNING
                 if ticket.owner in present_owners:
                     self._last_served[ticket.owner] = time.monotonic()
-            return stack
+            return bundle
 
     def finish(self, ticket: Ticket, result: Any, size: int) -> None:
         with self._changed:

@@ -13,7 +13,7 @@ from sdhc_ui import text
 from sdhc_ui.access import permissions
 from sdhc_ui.background import slots
 from sdhc_ui.background.ticket import Ticket, TicketState
-from sdhc_ui.background.work_items import Preview, Priority, Training, is_quick, split_by_data
+from sdhc_ui.background.work_items import Preview, Priority, Training, is_interactive, split_by_data
 
 
 @dataclass
@@ -49,7 +49,7 @@ def collect(
         preview: For the first seed's runs.
     """
     devices.resolve(device)
-    quick = all(map(is_quick, configs))
+    quick = all(map(is_interactive, configs))
     trainings = _trainings(configs, device, Priority.of(quick), first_seed_need, preview)
     # Noted before the store is read, so that a ticket which ends in between counts as pending.
     ended = {ticket.key: ticket for ticket in slots.held(slot) if ticket.has_ended}

@@ -37,7 +37,7 @@ class Ticket:
     """The bytes that its work and its result take."""
     worker_deaths: int = 0
     must_run_alone: bool = False
-    """Set when its stack fails, so that the fault stays with the work that has it."""
+    """Set when its bundle fails, so that the fault stays with the work that has it."""
     ended: threading.Event = field(default_factory=threading.Event)
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sdhc_ui.background.ticket import Ticket
-from sdhc_ui.background.work_items import Priority, can_stack
+from sdhc_ui.background.work_items import Priority, can_bundle
 
 
 class _Rank(NamedTuple):
@@ -45,19 +45,19 @@ def long_running(tickets: Iterable[Ticket]) -> list[Ticket]:
     return [ticket for ticket in tickets if ticket.work.priority is Priority.LONG_RUNNING]
 
 
-def next_stack(line: Sequence[Ticket], running: Iterable[Ticket], workers: int, idle_workers: int) -> list[Ticket]:
+def next_bundle(line: Sequence[Ticket], running: Iterable[Ticket], workers: int, idle_workers: int) -> list[Ticket]:
     """The first ticket that may start, and those that can run with it, up to one idle worker's share of the line."""
     if len(long_running(running)) >= max(workers - 1, 1):
         line = [ticket for ticket in line if ticket.work.priority is not Priority.LONG_RUNNING]
-    stack = list(line[:1])
+    bundle = list(line[:1])
     share_of_line = math.ceil(len(line) / idle_workers)
     for candidate in line[1:share_of_line]:
-        if _can_run_together([*stack, candidate]):
-            stack.append(candidate)
-    return stack
+        if _can_run_together([*bundle, candidate]):
+            bundle.append(candidate)
+    return bundle
 
 
 def _can_run_together(tickets: Sequence[Ticket]) -> bool:
     if any(ticket.must_run_alone for ticket in tickets):
         return False
-    return can_stack([ticket.work for ticket in tickets])
+    return can_bundle([ticket.work for ticket in tickets])

@@ -18,8 +18,8 @@ from sdhc.progress import OnProgress, Progress
 from sdhc.training.job import Job
 
 PREVIEW_SECONDS = 0.05
-MAX_STACK_RUNS = 30
-"""All the runs of a stack finish together, so a larger one keeps its first owner waiting."""
+MAX_BUNDLE_RUNS = 30
+"""All the runs of a bundle finish together, so a larger one keeps its first owner waiting."""
 
 Preview = Callable[[Job], Any]
 """Makes a picture of a run in training."""
@@ -77,7 +77,7 @@ class Training:
 Work = Call | Training
 
 
-def is_quick(config: RunConfig) -> bool:
+def is_interactive(config: RunConfig) -> bool:
     """Whether it trains in about a second, and so needs no button."""
     spec = DATASETS[config.data.name]
     same_weights = {"strength": 1.0, "mode_weight": 1.0}
@@ -89,26 +89,26 @@ def split_by_data(configs: Sequence[RunConfig]) -> list[tuple[RunConfig, ...]]:
     """Groups of runs that read the same data. They go to different workers, and others' work can go between them."""
     groups: list[tuple[RunConfig, ...]] = []
     for same_data in by_data(configs):
-        groups += itertools.batched(same_data, MAX_STACK_RUNS, strict=False)
+        groups += itertools.batched(same_data, MAX_BUNDLE_RUNS, strict=False)
     return groups
 
 
-def can_stack(works: Sequence[Work]) -> bool:
+def can_bundle(works: Sequence[Work]) -> bool:
     """Whether one worker can do all of these at once, as it can a few quick trainings."""
     trainings = [work for work in works if isinstance(work, Training) and work.priority is Priority.INTERACTIVE]
     if len(trainings) < len(works):
         return False
     devices = {training.device for training in trainings}
     run_count = sum(len(training.configs) for training in trainings)
-    return len(devices) == 1 and run_count <= MAX_STACK_RUNS
+    return len(devices) == 1 and run_count <= MAX_BUNDLE_RUNS
 
 
-def run_stack(stack: Sequence[Work], on_progress: OnProgress) -> list[Any]:
-    """The result of each item of a stack, which is one call or some trainings. This runs in a worker."""
-    first = stack[0]
+def run_bundle(bundle: Sequence[Work], on_progress: OnProgress) -> list[Any]:
+    """The result of each item of a bundle, which is one call or some trainings. This runs in a worker."""
+    first = bundle[0]
     if isinstance(first, Call):
         return [first.function(_with_previews(on_progress, {}), *first.arguments)]
-    return _train([work for work in stack if isinstance(work, Training)], on_progress)
+    return _train([work for work in bundle if isinstance(work, Training)], on_progress)
 
 
 def _train(trainings: Sequence[Training], on_progress: OnProgress) -> list[Outcomes]:
@@ -116,9 +116,9 @@ def _train(trainings: Sequence[Training], on_progress: OnProgress) -> list[Outco
     for training in trainings:
         if training.preview:
             previews |= {config.key: training.preview for config in training.configs}
-    interval = PREVIEW_SECONDS * len(trainings) ** 2  # Pictures cost time, so a crowded stack makes few.
+    interval = PREVIEW_SECONDS * len(trainings) ** 2  # Pictures cost time, so a crowded bundle makes few.
     tasks = [task for training in trainings for task in training.tasks]
-    resources = Resources(workers=1, device=trainings[0].device, stack=MAX_STACK_RUNS)
+    resources = Resources(workers=1, device=trainings[0].device, stack=MAX_BUNDLE_RUNS)
     outcomes = execute(tasks, resources, _with_previews(on_progress, previews, interval))
     return [_unstored(training, outcomes) for training in trainings]
 

@@ -16,21 +16,21 @@ from sdhc.errors import InputError, memory_explained
 from sdhc.execution.comparing import compare
 from sdhc.progress import Progress
 from sdhc.registry import load_plugins
-from sdhc_ui.background.work_items import Work, run_stack
+from sdhc_ui.background.work_items import Work, run_bundle
 
 REPORT_SECONDS = 0.05
 NICENESS = 4
 
 
 @dataclass(frozen=True)
-class StartStack:
+class StartBundle:
     """To a worker. It answers with any number of `Progress` messages, and then one `Reply`."""
 
-    stack: list[Work]
+    bundle: list[Work]
 
 
-class StopStack:
-    """To a worker, which ignores it if the stack has ended meanwhile."""
+class StopBundle:
+    """To a worker, which ignores it if the bundle has ended meanwhile."""
 
 
 class WorkerReady:
@@ -38,21 +38,21 @@ class WorkerReady:
 
 
 @dataclass(frozen=True)
-class StackFinished:
+class BundleFinished:
     pickled_results: list[bytes]
 
 
 @dataclass(frozen=True)
-class StackFailed:
+class BundleFailed:
     error: str
 
 
-class StackStopped:
-    """The answer to `StopStack`."""
+class BundleStopped:
+    """The answer to `StopBundle`."""
 
 
-Reply = StackFinished | StackFailed | StackStopped
-Message = StartStack | StopStack | WorkerReady | Progress | Reply
+Reply = BundleFinished | BundleFailed | BundleStopped
+Message = StartBundle | StopBundle | WorkerReady | Progress | Reply
 
 
 def send(pipe: Connection, message: Message) -> None:
@@ -65,14 +65,14 @@ def receive(pipe: Connection) -> Message:
 
 
 def serve(pipe: Connection) -> None:
-    """Run stacks until the server's end of the pipe closes, as it does when the server is killed."""
+    """Run bundles until the server's end of the pipe closes, as it does when the server is killed."""
     _prepare_process()
     with contextlib.suppress(EOFError, OSError):
         send(pipe, WorkerReady())
         while True:
             message = receive(pipe)
-            if isinstance(message, StartStack):
-                send(pipe, _run(message.stack, pipe))
+            if isinstance(message, StartBundle):
+                send(pipe, _run(message.bundle, pipe))
 
 
 def _prepare_process() -> None:
@@ -90,7 +90,7 @@ class _StopRequested(BaseException):
     """Not an `Exception`, so that the work's own error handling lets it through."""
 
 
-def _run(stack: list[Work], pipe: Connection) -> Reply:
+def _run(bundle: list[Work], pipe: Connection) -> Reply:
     last_sent = 0.0
 
     def on_progress(progress: Progress) -> None:
@@ -103,11 +103,11 @@ def _run(stack: list[Work], pipe: Connection) -> Reply:
 
     try:
         with memory_explained():
-            return StackFinished([pickle.dumps(result) for result in run_stack(stack, on_progress)])
+            return BundleFinished([pickle.dumps(result) for result in run_bundle(bundle, on_progress)])
     except _StopRequested:
-        return StackStopped()
+        return BundleStopped()
     except InputError as error:
-        return StackFailed(str(error))
+        return BundleFailed(str(error))
     except Exception as error:
         traceback.print_exc()
-        return StackFailed(f"The work failed with {type(error).__name__}. The server's terminal says where.")
+        return BundleFailed(f"The work failed with {type(error).__name__}. The server's terminal says where.")

@@ -16,11 +16,11 @@ from sdhc.progress import Progress
 from sdhc_ui.background.fair_queue import FairQueue
 from sdhc_ui.background.ticket import Ticket
 from sdhc_ui.background.worker_loop import (
+    BundleFailed,
+    BundleFinished,
     Reply,
-    StackFailed,
-    StackFinished,
-    StartStack,
-    StopStack,
+    StartBundle,
+    StopBundle,
     receive,
     send,
     serve,
@@ -105,49 +105,49 @@ class WorkerPool:
             self._count_death(self._queue.line())
 
     def _feed(self, worker: _Worker) -> None:
-        """Give a worker one stack after another, until it is lost."""
+        """Give a worker one bundle after another, until it is lost."""
         while True:
-            stack = self._queue.take(worker.process.is_alive)
-            if not stack:
+            bundle = self._queue.take(worker.process.is_alive)
+            if not bundle:
                 return
             try:
-                reply = self._run(stack, worker)
+                reply = self._run(bundle, worker)
             except _WORKER_LOST:
-                self._count_death(stack)
+                self._count_death(bundle)
                 return
-            self._record(stack, reply)
+            self._record(bundle, reply)
 
-    def _run(self, stack: list[Ticket], worker: _Worker) -> Reply:
-        """Pass on the stack's progress until the worker replies, and stop it once none of its tickets is wanted."""
+    def _run(self, bundle: list[Ticket], worker: _Worker) -> Reply:
+        """Pass on the bundle's progress until the worker replies, and stop it once none of its tickets is wanted."""
         try:
-            send(worker.pipe, StartStack([ticket.work for ticket in stack]))
+            send(worker.pipe, StartBundle([ticket.work for ticket in bundle]))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
-            return StackFailed(f"This work cannot be sent to a worker process: {error}")
+            return BundleFailed(f"This work cannot be sent to a worker process: {error}")
         started = time.monotonic()
         stop_deadline = math.inf
         while time.monotonic() < stop_deadline:
             message = receive(worker.pipe) if worker.pipe.poll(POLL_SECONDS) else None
             if isinstance(message, Reply):
                 return message
-            for ticket in stack:
+            for ticket in bundle:
                 if isinstance(message, Progress):
                     ticket.report(message)
                 if time.monotonic() - started > ticket.time_limit:
                     self._queue.fail(ticket, OVERDUE)
-            if stop_deadline == math.inf and all(ticket.has_ended for ticket in stack):
-                send(worker.pipe, StopStack())
+            if stop_deadline == math.inf and all(ticket.has_ended for ticket in bundle):
+                send(worker.pipe, StopBundle())
                 stop_deadline = time.monotonic() + STOP_SECONDS
         raise TimeoutError
 
-    def _record(self, stack: list[Ticket], reply: Reply) -> None:
-        if isinstance(reply, StackFinished):
-            for ticket, pickled in zip(stack, reply.pickled_results, strict=True):
+    def _record(self, bundle: list[Ticket], reply: Reply) -> None:
+        if isinstance(reply, BundleFinished):
+            for ticket, pickled in zip(bundle, reply.pickled_results, strict=True):
                 size = len(pickled) + len(pickle.dumps(ticket.work))
                 self._queue.finish(ticket, pickle.loads(pickled), size)
-        elif isinstance(reply, StackFailed) and len(stack) == 1:
-            self._queue.fail(stack[0], reply.error)
+        elif isinstance(reply, BundleFailed) and len(bundle) == 1:
+            self._queue.fail(bundle[0], reply.error)
         else:
-            for ticket in stack:
+            for ticket in bundle:
                 self._queue.run_again_alone(ticket)
 
     def _count_death(self, tickets: list[Ticket]) -> None:

@@ -16,7 +16,7 @@ from sdhc_ui.access import permissions
 from sdhc_ui.background import slots
 from sdhc_ui.background.fair_queue import FairQueue
 from sdhc_ui.background.ticket import Ticket, TicketState
-from sdhc_ui.background.work_items import Priority, Training, is_quick, split_by_data
+from sdhc_ui.background.work_items import Priority, Training, is_interactive, split_by_data
 from sdhc_ui.controls import widget_keys
 from sdhc_ui.saving import saved_runs
 
@@ -58,7 +58,7 @@ class SaveInProgress:
         return " ".join([f"Saved {self.saved} of {total} to Models.", *dict.fromkeys(self.problems)])
 
     def _submit(self, configs: Sequence[RunConfig], device: str) -> None:
-        quick = all(map(is_quick, configs))
+        quick = all(map(is_interactive, configs))
         permissions.check_runs(configs, quick)
         trainings = [Training(group, device, Priority.of(quick), Need.WEIGHTS) for group in split_by_data(configs)]
         self.tickets = self.queue.submit(self.owner, self.slot, trainings, permissions.time_limit())

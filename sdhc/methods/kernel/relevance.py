@@ -12,8 +12,8 @@ MAX_ROWS = 1000
 MIN_RIDGE = 0.01
 MAX_RIDGE = 10.0
 MIN_STEPS = 3
-DAMPING = 0.5
-"""Keeps the weight of a column that the fit hardly uses, either way, from swinging."""
+PRIOR_VARIATION = 0.5
+"""Added to both sides of each gain, so that the weight of a column that the fit hardly uses does not swing."""
 
 
 class KernelSettings(NamedTuple):
@@ -40,14 +40,14 @@ def learn_kernel_settings(x: Tensor, one_hot: Tensor) -> KernelSettings:
         weighted = x * relevance
         distances = torch.cdist(weighted, weighted)
         inverse = torch.cholesky_inverse(torch.linalg.cholesky(matern(distances) + ridge * torch.eye(len(x))))
-        duals = inverse @ labels
-        signal_variance = (duals * labels).sum() / len(x)
+        dual_coefficients = inverse @ labels
+        signal_variance = (dual_coefficients * labels).sum() / len(x)
         # If the labels were noise drawn from the kernel itself, `observed` would on average equal `inverse`.
-        observed = duals @ duals.T / signal_variance
+        observed = dual_coefficients @ dual_coefficients.T / signal_variance
         kernel_slopes = (-distances).exp()
         observed_variation = _variation(observed * kernel_slopes, weighted)
         expected_variation = _variation(inverse * kernel_slopes, weighted)
-        gains = ((observed_variation + DAMPING) / (expected_variation + DAMPING)).sqrt()
+        gains = ((observed_variation + PRIOR_VARIATION) / (expected_variation + PRIOR_VARIATION)).sqrt()
         relevance = _with_unit_variance(relevance * gains, x)
         noise_ratio = float(observed.trace() / inverse.trace())
         ridge = min(max(ridge * noise_ratio**2, MIN_RIDGE), MAX_RIDGE)

@@ -1,16 +1,18 @@
 """Kernel ridge regression on the classes, solved in closed form on the CPU.
 
-The correction has two parts. A row whose nuisance is rare for its kind gets a larger margin: weights would do
-nothing, as the regression fits nearly every row. And each row is also shown moved to another nuisance value.
+The correction has two parts. A row whose nuisance is rare for its kind gets a larger margin: its output is scaled up.
+(Weights would do nothing, since the regression fits nearly every row.) And each row is also shown moved to another
+nuisance value.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from sdhc.data.dataset import TARGET, Rows
 from sdhc.discovery.projection import compact
@@ -65,17 +67,18 @@ class _Regression:
         return matern(torch.cdist(x * self.relevance, self.landmarks)) @ self.coefficients
 
 
-def solve_kernel_ridge(model: Model, rows: Rows, seed: int, corrects: bool) -> None:
+def solve_kernel_ridge(model: Model, rows: Rows, seed: int, corrects_for_nuisance: bool) -> None:
     """Fit a model whose encoder is `KernelFeatures`, in place."""
     rng = numpy_stream(seed, "kernel")
     rows = rows.take(torch.from_numpy(rng.permutation(len(rows))[:MAX_ROWS]))
+    classes = cast(nn.Linear, model.heads[TARGET]).out_features
     x = rows.read().flatten(1).double()
-    one_hot = F.one_hot(rows.target, model.heads[TARGET].out_features).double()
+    one_hot = F.one_hot(rows.target, classes).double()
     settings = learn_kernel_settings(x, one_hot)
 
     problem = _Problem(x, one_hot, rarity=torch.ones_like(x[:, 0]))
     nuisance = compact(rows.nuisance.numpy())
-    if corrects and nuisance.any():
+    if corrects_for_nuisance and nuisance.any():
         rarity = estimate_rarity(x.numpy(), settings.relevance.numpy(), rows.target.numpy(), nuisance, rng)
         values = len(rarity.shifts)
         other_nuisance = (nuisance + rng.integers(1, values, len(x))) % values
@@ -147,7 +150,7 @@ def _draw_landmarks(x: Tensor, classes: np.ndarray, rng: np.random.Generator) ->
         rows = np.flatnonzero(classes == label)
         if len(rows) < MIN_ROWS_FOR_OWN_LANDMARKS:
             rows = np.arange(len(x))
-        sample = x[rng.permutation(rows)[:MAX_LANDMARKS]]
+        sample = x[torch.from_numpy(rng.permutation(rows)[:MAX_LANDMARKS])]
         mixing = torch.from_numpy(rng.standard_normal((draws, len(sample)))) / len(sample) ** 0.5
         landmarks.append(sample.mean(0) + mixing @ (sample - sample.mean(0)))
     return torch.cat(landmarks)
