@@ -188,8 +188,6 @@ class DataSpec:
     """The quick schedule's length when there is no source, and a small sample stands in."""
     raw_features: bool = True
     """Whether distances between inputs mean something. If not, discovery works on BASE's representation."""
-    is_table: bool = False
-    """Whether each row is a fixed vector of scaled features, as the closed-form methods need."""
     discovery: str = "cell-wise"
     """The default, by its name in the discovery table."""
     strengths: Mapping[str, float] = field(default_factory=dict)

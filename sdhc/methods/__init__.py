@@ -104,7 +104,7 @@ METHODS = Registry[Method](
             encoder="kernel",
             origin="reference",
             colour="#7D7461",
-            summary="For tables: kernel ridge regression, which knows nothing of the nuisance.",
+            summary="Made for tables: kernel ridge regression, which knows nothing of the nuisance.",
         ),
         "kernel-plus": Method(
             "Kernel+",
@@ -112,7 +112,7 @@ METHODS = Registry[Method](
             encoder="kernel",
             origin="ours",
             colour="#117733",
-            summary="For tables, and not from the paper: Kernel, with larger margins for rows whose nuisance is rare.",
+            summary="Made for tables, not from the paper: Kernel, with larger margins for rows whose nuisance is rare.",
         ),
         "balanced": _literature(
             "Balanced", "#D55E00", "Draws each visible (target, nuisance) group equally.", Stage(weigh=balance_groups)

@@ -236,6 +236,6 @@ def _what_is_lacking(method_name: str, spec: DataSpec) -> str:
         return "has no true modes"
     if method.blind and spec.correlation is None:
         return "has no way to take the nuisance out"
-    if method.closed_form and not spec.is_table:
-        return "is no table of features"
+    if method.closed_form and sum(attribute.scored for attribute in spec.attributes) > 1:
+        return "has several attributes to predict"
     return ""

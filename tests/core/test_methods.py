@@ -8,9 +8,10 @@ import pytest
 
 import sdhc
 from sdhc.data.dataset import Split
+from sdhc.runs.request import applies
 from sdhc.runs.run import dataset
 
-METHODS = [name for name, method in sdhc.METHODS.items() if not method.closed_form]
+METHODS = list(sdhc.METHODS)
 DISCOVERIES = list(sdhc.DISCOVERIES)
 SHORT = {"toy": {"steps": 120}, "toy4": {"steps": 60, "strength": 0.3}, "few-digits": {"steps": 40, "batch": 64}}
 
@@ -30,9 +31,14 @@ def few_digits():
         yield
 
 
+def methods_for(data):
+    """The kernel methods are made for tables, and take long on images."""
+    return [name for name in METHODS if not (data == "few-digits" and sdhc.METHODS[name].closed_form)]
+
+
 @functools.cache
 def everything(data):
-    methods = [name for name in METHODS if (data, name) != ("toy4", "limit")]
+    methods = [name for name in methods_for(data) if applies(name, sdhc.DATASETS[data])]
     result = sdhc.compare(data, methods=methods, options=SHORT[data], cache=False)
     assert not result.failures
     return {run.config.method: run for run in result.runs}
@@ -42,10 +48,9 @@ def means(score="test3", seeds=range(5), **settings):
     return sdhc.compare(seeds=seeds, cache=False, **settings).to_pandas().groupby("method")[score].mean()
 
 
-@pytest.mark.parametrize("data", SHORT)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("method", "data"), [(method, data) for data in SHORT for method in methods_for(data)])
 def test_a_method_learns_and_its_weights_give_its_scores(method, data):
-    if (data, method) == ("toy4", "limit"):
+    if data == "toy4" and method in ("limit", "kernel", "kernel-plus"):
         with pytest.raises(sdhc.InputError, match="cannot run"):
             sdhc.compare(data, methods=method)
         return

@@ -21,8 +21,9 @@ def data():
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_it_follows_scikit_learns_conventions():
-    check_estimator(SDHCClassifier(steps=20))
+@pytest.mark.parametrize("settings", [{}, {"steps": 20}], ids=["kernel", "network"])
+def test_it_follows_scikit_learns_conventions(settings):
+    check_estimator(SDHCClassifier(**settings))
 
 
 def test_the_nuisance_reaches_it_through_a_pipeline_and_cross_validation(data):

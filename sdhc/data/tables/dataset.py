@@ -97,6 +97,5 @@ TABLE = DataSpec(
     options=dict.fromkeys(ROLE_OPTIONS + READ_OPTIONS, UNSET),
     fingerprint=_fingerprint,
     needs_source=True,
-    is_table=True,
     discovery="cell-wise-confirmed",
 )

@@ -24,6 +24,8 @@ from sdhc.networks.model import Model
 from sdhc.randomness import numpy_stream
 
 MAX_ROWS = 50_000
+MAX_INPUT_VALUES = 2**25
+"""Past either of these, it learns from a random sample of the rows."""
 MAX_MARGIN = 3.0
 FOLDS = 5
 CALIBRATION_ROWS = 500
@@ -70,7 +72,8 @@ class _Regression:
 def solve_kernel_ridge(model: Model, rows: Rows, seed: int, corrects_for_nuisance: bool) -> None:
     """Fit a model whose encoder is `KernelFeatures`, in place."""
     rng = numpy_stream(seed, "kernel")
-    rows = rows.take(torch.from_numpy(rng.permutation(len(rows))[:MAX_ROWS]))
+    max_rows = min(MAX_ROWS, MAX_INPUT_VALUES // rows.shape.numel())
+    rows = rows.take(torch.from_numpy(rng.permutation(len(rows))[:max_rows]))
     classes = cast(nn.Linear, model.heads[TARGET]).out_features
     x = rows.read().flatten(1).double()
     one_hot = F.one_hot(rows.target, classes).double()
