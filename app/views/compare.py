@@ -127,6 +127,9 @@ def show_cells(drawn_runs: Sequence[Run], runs: Sequence[Run]) -> Exportable:
 
 def show_losses(drawn_runs: Sequence[Run]) -> Exportable:
     table = scores.loss_table(drawn_runs)
+    if table.empty:
+        st.caption("These methods are solved in closed form, so they have no training losses.")
+        return Exportable(table)
     figure = scores.loss_curves(table)
     caption = "The first seed's training losses. A critic's loss is high when it cannot tell real pairs from shuffled."
     exports.chart("losses", figure, caption)

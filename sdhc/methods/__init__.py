@@ -102,7 +102,7 @@ METHODS = Registry[Method](
             "Kernel",
             (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects_for_nuisance=False)),),
             encoder="kernel",
-            origin="reference",
+            origin="literature",
             colour="#7D7461",
             summary="Made for tables: kernel ridge regression, which knows nothing of the nuisance.",
         ),
@@ -111,7 +111,7 @@ METHODS = Registry[Method](
             (Stage(terms=(), solve=partial(solve_kernel_ridge, corrects_for_nuisance=True)),),
             encoder="kernel",
             origin="ours",
-            colour="#117733",
+            colour="#332288",
             summary="Made for tables, not from the paper: Kernel, with larger margins for rows whose nuisance is rare.",
         ),
         "balanced": _literature(

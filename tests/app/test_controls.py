@@ -2,6 +2,7 @@
 
 import pytest
 
+import sdhc
 from sdhc import cache
 
 SLIDERS = ("Hidden correlation", "Noise", "Mode-loss weight", "Share of true mode labels", "Seeds")
@@ -91,3 +92,8 @@ def test_a_set_that_needs_files_asks_for_them(headless, tmp_path):
     page.set("text_input", "Source", str(tmp_path / "nowhere"))
     assert "nowhere" in page.alerts
     assert headless("?data=cfashion&source=download").widget("button", "Download the files")
+
+
+def test_a_closed_form_method_says_why_it_has_no_losses(headless):
+    sdhc.compare(methods="kernel")  # The page then finds it in the store.
+    assert "no training losses" in headless("?methods=kernel&view=losses").text
