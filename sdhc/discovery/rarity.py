@@ -3,6 +3,7 @@
 Each class is clustered many times, into 2, 3, 4... clusters, and everything is averaged over those clusterings.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ def estimate_rarity(
 def _cluster_each_class(x: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """One labelling for each of CLUSTER_COUNTS. No cluster spans two classes."""
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     clusterings = [target * count for count in CLUSTER_COUNTS]
     for rows in members(target):
@@ -53,7 +55,9 @@ def _cluster_each_class(x: np.ndarray, target: np.ndarray, rng: np.random.Genera
             k_means = KMeans(
                 min(count, distinct_points), init="random", n_init=1, max_iter=K_MEANS_STEPS, random_state=seed
             )
-            clusters[rows] += k_means.fit_predict(points)
+            # Rows that all but coincide can leave a cluster empty, which does no harm here.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                clusters[rows] += k_means.fit_predict(points)
     return clusterings
 
 

@@ -113,3 +113,11 @@ def test_it_is_compared_on_a_table_and_exported_by_an_audit_but_predicts_only_on
 
     with pytest.raises(sdhc.InputError, match="several attributes"):
         sdhc.compare("toy4", methods="kernel-plus")
+
+
+@pytest.mark.filterwarnings("error")
+def test_yes_or_no_columns_fit_without_a_warning():
+    rng = np.random.default_rng(0)
+    x = (rng.random((900, 30)) < 0.2).astype(float)
+    y = x[:, :3].any(1)
+    assert SDHCClassifier().fit(x[:600], y[:600], rng.integers(2, size=600)).score(x[600:], y[600:]) > 0.98
