@@ -49,7 +49,7 @@ def audit(
     output = Output(force)
     paths = {} if out is None else {name: out / name for name in FILES}
     output.check(*paths.values())
-    arguments = options.library_arguments(context, without=["file", "out", "as_json"])
+    arguments = options.function_arguments(context, without=["file", "out", "as_json"])
     with progress_bar() as on_progress:
         result = auditing.audit(file, on_progress=on_progress, **arguments)
     for name, path in paths.items():

@@ -48,7 +48,7 @@ def compare(
     from sdhc.execution.tasks import Need
     from sdhc.runs.request import Request
 
-    request = Request(**options.library_arguments(context, without=["device", "no_cache", "as_json", "save"]))
+    request = Request(**options.function_arguments(context, without=["device", "no_cache", "as_json", "save"]))
     configs = request.configs()
     need = Need.RUN if save is None else Need.WEIGHTS
     with progress_bar() as on_progress:

@@ -67,7 +67,7 @@ class SingleUseFlags(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def library_arguments(context: Context, *, without: Iterable[str] = ()) -> dict[str, Any]:
+def function_arguments(context: Context, *, without: Iterable[str] = ()) -> dict[str, Any]:
     """The flags that were set, by the library's names, so that each default is written only there.
 
     Args:

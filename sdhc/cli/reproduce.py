@@ -45,7 +45,7 @@ def reproduce(
     folders = _folders_by_data(sources or [])
     output = Output.of_study(context)
     output.check(*(out / name for name in report.FILES))
-    arguments = options.library_arguments(context, without=["out", "shipped", "ship"])
+    arguments = options.function_arguments(context, without=["out", "shipped", "ship"])
     if shipped:
         _refuse_training_flags(arguments)
         result = reproducing.shipped(names, data)

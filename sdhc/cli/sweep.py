@@ -51,7 +51,7 @@ def sweep(
     output = Output.of_study(context)
     if out:
         output.check(out)
-    arguments = options.library_arguments(context, without=["vary", "out"])
+    arguments = options.function_arguments(context, without=["vary", "out"])
     with progress_bar() as on_progress:
         frame = sweeping.sweep(grid, on_progress=on_progress, **arguments)
     content = to_csv(frame)

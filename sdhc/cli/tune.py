@@ -42,7 +42,7 @@ def tune(
     output = Output.of_study(context)
     if out:
         output.check(out)
-    arguments = options.library_arguments(context, without=["out"])
+    arguments = options.function_arguments(context, without=["out"])
     with progress_bar() as on_progress:
         result = tuning.tune(on_progress=on_progress, **arguments)
     for method, best in result.best.items():
