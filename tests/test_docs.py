@@ -53,6 +53,7 @@ def test_the_snippets_run(page, capsys):
     assert capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_wheel_finds_its_runs_and_serves_the_app_from_another_folder(tmp_path, monkeypatch):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     site = tmp_path / "site"

@@ -3,6 +3,7 @@
 import contextlib
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import PATIENCE_MS, board, finished
@@ -33,6 +34,7 @@ def test_training_survives_a_click_and_a_reload_and_can_be_cancelled(open_in_tab
     expect(page.get_by_role("button", name="Train 1 run")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_replaced_and_a_killed_server_loses_nothing(open_in_tab, server):
     page = open_in_tab(BRIEF)
     start_training(page)

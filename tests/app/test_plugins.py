@@ -5,11 +5,13 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import PATIENCE_MS, Server
 
 
+@pytest.mark.slow
 def test_a_plug_ins_four_parts_train_in_the_app_which_ends_quietly_on_ctrl_c(context, tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")
     plugin = tmp_path / "mine.py"

@@ -77,6 +77,7 @@ def start_worker(scheduler, tmp_path):
         process.wait()
 
 
+@pytest.mark.slow
 def test_a_sweep_outlives_a_worker_and_shares_no_disk(home, tables, scheduler, start_worker, tmp_path):
     doomed, _ = start_worker("doomed"), start_worker("survivor")
     rng = np.random.default_rng(0)

@@ -35,6 +35,7 @@ def test_a_wider_sweep_trains_only_the_new_runs_unless_told_not_to_cache(home, t
     assert sdhc.sweep({"sigma": [0.1]}, methods="base", disentanglement=True, **SHORT)["mi"].notna().all()
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_resumes_to_the_same_table(home, command, trained):
     sigmas, seeds = [0.1, 0.2, 0.3, 0.4], range(2)
     words = ["sweep", "--vary", "sigma=0.1,0.2,0.3,0.4", "--methods", "base,sd-hc-t", "--seeds", "0,1"]
